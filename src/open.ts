@@ -1,0 +1,54 @@
+import { JsonlBackend } from './backends/jsonl/jsonl-backend.ts'
+import { packedLayout } from './backends/packed/layout.ts'
+import { PackedBackend } from './backends/packed/packed-backend.ts'
+import { rowsLayout } from './backends/rows/layout.ts'
+import { RowsBackend } from './backends/rows/rows-backend.ts'
+import type { BackendOptions } from './backends/shared/options.ts'
+import { SqliteFile } from './backends/shared/sqlite/sqlite-file.ts'
+import { TurnkeepError } from './model/errors.ts'
+import { storageError } from './model/failures.ts'
+import { nodeVersionProblem } from './model/node-version.ts'
+import { checkOptions, invalid, isCount } from './model/validate.ts'
+import { BackedStore } from './store/backed-store.ts'
+import type { Backend } from './store/backend.ts'
+import type { Store } from './store/store.ts'
+
+export interface StoreOptions {
+  /** Changes nothing, and creates no store. */
+  readOnly?: boolean
+  /** The longest wait for a database's lock or a server's answer. 30 seconds by default. */
+  timeoutMs?: number
+  /** For new logs under `jsonl:`. By default, what the folder uses already, else zstd. */
+  compression?: 'zstd' | 'none'
+}
+
+/** Opens `agent.db`, `:memory:`, `rows:agent.db` or `jsonl:folder`, and creates the store if there is none. */
+export async function openStore(location: string, options: StoreOptions = {}): Promise<Store> {
+  const problem = nodeVersionProblem(process.versions.node)
+  if (problem) throw new TurnkeepError('STORAGE_FAILED', problem)
+  if (typeof location !== 'string' || location.includes('\0')) {
+    throw invalid("openStore takes a location, such as 'agent.db' or 'jsonl:sessions'.")
+  }
+  checkOptions('openStore', options, ['readOnly', 'timeoutMs', 'compression'])
+  const { readOnly = false, timeoutMs = 30_000, compression } = options
+  if (typeof readOnly !== 'boolean') throw invalid('The option readOnly must be true or false.')
+  if (!isCount(timeoutMs)) throw invalid('The option timeoutMs must be a whole number from 0.')
+  if (![undefined, 'zstd', 'none'].includes(compression))
+    throw invalid("The option compression must be 'zstd' or 'none'.")
+  return new BackedStore(await openBackend(location, { readOnly, timeoutMs, compression }), readOnly)
+}
+
+async function openBackend(location: string, options: StoreOptions & BackendOptions): Promise<Backend> {
+  // Only the scheme is repeated, because the rest may hold a password.
+  const [, url] = /^(?!rows:|jsonl:)([a-z][a-z\d+.-]+):\/\//i.exec(location) ?? []
+  if (url) throw invalid(`There is no backend for ${url}:// locations. Use a path, rows:PATH or jsonl:FOLDER.`)
+  const [, scheme, path = ''] = /^(?:(rows|jsonl):)?(.*)$/s.exec(location) ?? []
+  if (path === '') throw invalid("The store's location has no path. Name one, such as 'agent.db' or 'jsonl:sessions'.")
+  try {
+    if (scheme === 'jsonl') return await JsonlBackend.open(path, options)
+    const file = await SqliteFile.open(path, scheme === 'rows' ? [rowsLayout] : [packedLayout, rowsLayout], options)
+    return file.layout === rowsLayout.name ? new RowsBackend(file) : new PackedBackend(file, options)
+  } catch (cause) {
+    throw storageError(cause, path)
+  }
+}

@@ -1,0 +1,36 @@
+import type { SessionEvent, SessionHeader } from '../model/types.ts'
+
+/** What a backend provides for looking after a store. Nothing here is on the append path. */
+export interface Upkeep {
+  /** Where a file of derived data by this name belongs. Undefined if the store is not on a local disk. */
+  sidecar(name: string): string | undefined
+  /** A token that changes whenever any session's log, header or summary does. Much cheaper than a list. */
+  stamp(): Promise<string>
+  /** Stored bytes of each session, without what it shares with its parent; 0 for one that is not stored. */
+  sizes(ids: readonly string[]): Promise<number[]>
+  /** Bytes of the whole store, without derived data. */
+  totalSize(): Promise<number>
+  /** All that is stored for a session, in stored order, past any hole and whatever the seqs. Never writes. */
+  scan(id: string): AsyncIterable<Scanned>
+  /** Faults in the store's own structure, which reading each session would not show. Never writes. */
+  check(): Promise<StructureFault[]>
+  /** Keeps bytes durably in a file that goes when the session does. The same name replaces. Returns its path. */
+  setAside(id: string, name: string, bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<string>
+  /**
+   * Gives logs new headers, in order. A header with another id moves the log to that id, which must be free by
+   * then. One commit on a database; on files, one atomic step a change. The caller has claimed every id.
+   */
+  reheader(changes: readonly { id: string; header: SessionHeader }[]): Promise<void>
+  /** Packs sessions as tightly as the backend can, wipes what was deleted, and gives space back. Safe beside writers. */
+  compact(progress?: (done: number, total: number) => void): Promise<void>
+  /** Copies the store, as of one moment for each session, to a path where nothing is. Returns the copy's location. */
+  backup(path: string): Promise<string>
+}
+
+export type Scanned = { events: SessionEvent[] } | { unreadable: Uint8Array; reason: string }
+
+export interface StructureFault {
+  session?: string
+  seq?: number
+  reason: string
+}

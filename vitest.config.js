@@ -1,0 +1,11 @@
+import { defineConfig } from 'vitest/config'
+
+export default defineConfig({
+  test: {
+    include: ['test/**/*.test.ts'],
+    setupFiles: ['test/support/setup.ts'],
+    // Tests start real processes and servers. The timeout only catches a hang.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+})
