@@ -1,0 +1,65 @@
+import type { SessionEvent, SessionInfo } from '../../model/types.ts'
+import type { Backend, Claim, ListQuery, Range } from '../../store/backend.ts'
+import type { Upkeep } from '../../store/upkeep.ts'
+import { groupCommit } from '../shared/group-commit.ts'
+import type { SqliteFile } from '../shared/sqlite/sqlite-file.ts'
+import type { Append } from './changes.ts'
+import { headerRow } from './columns.ts'
+import { RowsClaim, type RowsFile } from './rows-claim.ts'
+import { RowsReader } from './rows-reader.ts'
+import type { Tables } from './tables.ts'
+
+/** A SQLite file with one row per event, which other programs may read and write too. */
+export class RowsBackend implements Backend {
+  readonly kind = 'rows'
+  readonly location: string
+  readonly upkeep: Upkeep
+  readonly #shared: RowsFile
+
+  constructor(file: SqliteFile) {
+    const tables = file.methods<Tables>()
+    const reader = new RowsReader(tables, file.path)
+    this.location = file.path
+    this.#shared = { file, tables, reader, commit: groupCommit((appends: Append[]) => tables.append(appends)) }
+    this.upkeep = {
+      ...file.upkeep(),
+      stamp: () => tables.stamp(),
+      sizes: (ids) => tables.sizes(ids),
+      scan: (id) => reader.scan(id),
+      check: async () => [
+        ...(await tables.integrityFaults()).map((reason) => ({ reason })),
+        ...(await tables.strayRows()),
+      ],
+      reheader: (changes) => tables.reheader(changes.map(({ id, header }) => ({ id, header: headerRow(header) }))),
+      async compact(progress) {
+        await tables.dropOrphans()
+        await tables.vacuum()
+        progress?.(1, 1)
+      },
+    }
+  }
+
+  stat(id: string): Promise<SessionInfo | undefined> {
+    return this.#shared.reader.stat(id)
+  }
+
+  list(query: ListQuery): ReturnType<Backend['list']> {
+    return this.#shared.tables.list(query)
+  }
+
+  read(id: string, range: Range): AsyncIterable<SessionEvent[]> {
+    return this.#shared.reader.read(id, range)
+  }
+
+  async claim(id: string): Promise<Claim> {
+    return new RowsClaim(id, await this.#shared.file.locks.take(id), this.#shared)
+  }
+
+  owner(id: string): Promise<string | undefined> {
+    return this.#shared.file.locks.owner(id)
+  }
+
+  close(): Promise<void> {
+    return this.#shared.file.close()
+  }
+}
