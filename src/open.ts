@@ -1,8 +1,9 @@
 import { JsonlBackend } from './backends/jsonl/jsonl-backend.ts'
 import { packedLayout } from './backends/packed/layout.ts'
-import { PackedBackend } from './backends/packed/packed-backend.ts'
+import { packedEngine } from './backends/packed/packed-engine.ts'
 import { rowsLayout } from './backends/rows/layout.ts'
 import { RowsBackend } from './backends/rows/rows-backend.ts'
+import { BlockBackend } from './backends/shared/blocks/block-backend.ts'
 import type { BackendOptions } from './backends/shared/options.ts'
 import { SqliteFile } from './backends/shared/sqlite/sqlite-file.ts'
 import { TurnkeepError } from './model/errors.ts'
@@ -47,7 +48,7 @@ async function openBackend(location: string, options: StoreOptions & BackendOpti
   try {
     if (scheme === 'jsonl') return await JsonlBackend.open(path, options)
     const file = await SqliteFile.open(path, scheme === 'rows' ? [rowsLayout] : [packedLayout, rowsLayout], options)
-    return file.layout === rowsLayout.name ? new RowsBackend(file) : new PackedBackend(file, options)
+    return file.layout === rowsLayout.name ? new RowsBackend(file) : new BlockBackend(packedEngine(file))
   } catch (cause) {
     throw storageError(cause, path)
   }

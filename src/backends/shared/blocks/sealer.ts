@@ -1,0 +1,44 @@
+import type { Sealed, seal } from '../../../codec/seal.ts'
+import { moduleBeside, type Thread } from '../thread.ts'
+import { ThreadPool } from '../thread-pool.ts'
+import type { Span } from './chain.ts'
+import type { Engine } from './engine.ts'
+
+const threads = new ThreadPool(moduleBeside(import.meta.url, 'seal-worker'))
+/** One seal computes while the next one fetches. More would only hold memory. */
+const AT_ONCE = 2
+
+/** Seals blocks on a thread of its own, so that neither the event loop nor commits wait for it. */
+export class Sealer {
+  readonly #engine: Engine
+  readonly #waiting: (() => void)[] = []
+  #running = 0
+  #thread: Thread | undefined
+
+  constructor(engine: Engine) {
+    this.#engine = engine
+  }
+
+  /** Seals blocks from the one that holds `span.from`. Undefined if another process changed them meanwhile. */
+  async sealFrom(span: Span, form: Parameters<typeof seal>[2], cutAt = Infinity): Promise<Sealed | undefined> {
+    if (this.#running < AT_ONCE) this.#running++
+    else await new Promise<void>((resolve) => this.#waiting.push(resolve))
+    try {
+      if (!this.#thread?.isAlive) this.#thread = threads.take()
+      const thread = this.#thread
+      const stored = await this.#engine.blocks(span.log, span.from, span.to)
+      if (stored.marks.length === 0) return undefined
+      const sealed = (await thread.call('seal', [stored, span.salt, form, cutAt])) as Sealed
+      return !sealed.swap || (await this.#engine.swap(span.log, sealed.swap)) ? sealed : undefined
+    } finally {
+      const next = this.#waiting.shift()
+      if (next) next()
+      else this.#running--
+    }
+  }
+
+  close(): void {
+    if (this.#thread) threads.giveBack(this.#thread)
+    this.#thread = undefined
+  }
+}

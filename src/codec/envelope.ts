@@ -1,0 +1,107 @@
+// The outside of a block: checksum, form, event count and four sections. docs/storage.md has the format.
+import zlib from 'node:zlib'
+import { MAX_EVENT_BYTES, MiB } from '../model/limits.ts'
+import { ByteReader, ByteWriter, malformed } from './bytes.ts'
+
+/** Loose blocks are not compressed. A tight block is a sealed one that `compact` need not seal again. */
+export const Form = { loose: 0, sealed: 1, tight: 2 } as const
+export type Form = (typeof Form)[keyof typeof Form]
+
+export const Section = { index: 0, numbers: 1, lengths: 2, text: 3 } as const
+export type Section = (typeof Section)[keyof typeof Section]
+
+const SECTIONS = 4
+const CHECKSUM_BYTES = 4
+const ZSTD_LEVELS = { [Form.sealed]: 5, [Form.tight]: 19 }
+const SMALLEST_TO_COMPRESS = 48
+/** A block is closed well before this, but its last event may be of the largest size. */
+const MAX_WEIGHT = MAX_EVENT_BYTES + 16 * MiB
+
+/** What decoding costs, in a measure that counts the events as well as the bytes. All block sizes are in it. */
+export function weightOf(plainBytes: number, count: number): number {
+  return plainBytes + 4 * count
+}
+
+export interface Envelope {
+  form: Form
+  count: number
+  weight: number
+  bytes: Buffer
+  /** For each section: where it is stored, its stored size and its plain size. */
+  places: number[]
+}
+
+const head = new ByteWriter()
+
+/** A block without its checksum, which `stamp` adds once the block's place is known. */
+export function wrap(form: Form, count: number, sections: readonly Buffer[]): Buffer {
+  const stored = form === Form.loose ? sections : sections.map((section) => compress(section, ZSTD_LEVELS[form]))
+  head.clear()
+  for (let byte = 0; byte < CHECKSUM_BYTES; byte++) head.count(0)
+  head.count(form)
+  head.count(count)
+  for (const section of sections) head.count(section.length)
+  if (form !== Form.loose) for (const section of stored) head.count(section.length)
+  return Buffer.concat([head.view(), ...stored])
+}
+
+export function unwrap(bytes: Buffer): Envelope {
+  const reader = new ByteReader(bytes)
+  reader.skip(CHECKSUM_BYTES)
+  const form = reader.count()
+  if (form > Form.tight) throw malformed(`has the unknown form ${form}`)
+  const count = reader.count()
+  const places = new Array<number>(SECTIONS * 3)
+  let plainBytes = 0
+  for (let at = 0; at < places.length; at += 3) {
+    const size = reader.count()
+    places[at + 1] = size
+    places[at + 2] = size
+    plainBytes += size
+  }
+  if (form !== Form.loose) for (let at = 0; at < places.length; at += 3) places[at + 1] = reader.count()
+  for (let at = 0; at < places.length; at += 3) places[at] = reader.skip(places[at + 1] as number)
+  const weight = weightOf(plainBytes, count)
+  if (count === 0 || reader.left > 0 || weight > MAX_WEIGHT) throw malformed('has an impossible size')
+  return { form: form as Form, count, weight, bytes, places }
+}
+
+export function openSection({ bytes, places }: Envelope, section: Section): ByteReader {
+  const at = places[section * 3] as number
+  const end = at + (places[section * 3 + 1] as number)
+  const plainSize = places[section * 3 + 2] as number
+  if (end - at === plainSize) return new ByteReader(bytes, at, end)
+  return new ByteReader(decompress(bytes.subarray(at, end), plainSize))
+}
+
+function compress(plain: Buffer, level: number): Buffer {
+  if (plain.length < SMALLEST_TO_COMPRESS) return plain
+  const params = { [zlib.constants.ZSTD_c_compressionLevel]: level }
+  const options = { params, chunkSize: Math.max(plain.length >> 1, 1024), pledgedSrcSize: plain.length }
+  const compressed = zlib.zstdCompressSync(plain, options)
+  return compressed.length < plain.length ? compressed : plain
+}
+
+function decompress(stored: Buffer, plainSize: number): Buffer {
+  let plain: Buffer
+  try {
+    plain = zlib.zstdDecompressSync(stored, { maxOutputLength: plainSize, chunkSize: plainSize + 64 })
+  } catch (cause) {
+    throw malformed('does not decompress', cause)
+  }
+  if (plain.length !== plainSize) throw malformed('decompresses to the wrong size')
+  return plain
+}
+
+/** Covers the block's place too, so that a whole block under the wrong log or seq does not pass. */
+function checksumAt(bytes: Buffer, salt: number, start: number): number {
+  return zlib.crc32(bytes.subarray(CHECKSUM_BYTES), (salt ^ start) >>> 0)
+}
+
+export function stamp(bytes: Buffer, salt: number, start: number): void {
+  bytes.writeUInt32LE(checksumAt(bytes, salt, start))
+}
+
+export function isIntact(bytes: Buffer, salt: number, start: number): boolean {
+  return bytes.length > CHECKSUM_BYTES && bytes.readUInt32LE() === checksumAt(bytes, salt, start)
+}

@@ -1,0 +1,124 @@
+// A run is a stretch of events that differ only in seq, time and one string: its slot. It is found by shape alone.
+import type { Json, JsonObject, SessionEvent } from '../model/types.ts'
+import { malformed } from './bytes.ts'
+
+/** Events above this size, counted as 8 a value plus the length of keys and strings, are not part of runs. */
+export const MAX_MEMBER_SIZE = 2048
+
+/** An object or array with its keys listed, so that comparing many events with it allocates nothing. */
+class Shape {
+  readonly keys: string[] | undefined
+  readonly members: unknown[]
+
+  constructor(keys: string[] | undefined, members: unknown[]) {
+    this.keys = keys
+    this.members = members
+  }
+}
+
+/** An event's fields other than type, seq and time, for comparing the events that follow with it. */
+export class Template {
+  /** Which string varies, counting strings from 1 in the order of the JSON text. 0 until one has. */
+  slot = 0
+  /** The slot's value in the template's own event. */
+  firstText = ''
+  /** The slot's value in the event that last matched. */
+  text = ''
+  readonly #shape: Shape
+  #room = MAX_MEMBER_SIZE
+  #strings = 0
+  #varied = 0
+  #original = ''
+
+  constructor(body: JsonObject) {
+    this.#shape = this.#shapeOf(body) as Shape
+  }
+
+  matches(event: SessionEvent): boolean {
+    if (this.#room < 0) return false
+    this.#strings = 0
+    this.#varied = 0
+    const keys = this.#shape.keys as string[]
+    let index = 0
+    for (const key in event) {
+      if (key === 'type' || key === 'seq' || key === 'time') continue
+      if (key !== keys[index] || !this.#match(this.#shape.members[index++], event[key])) return false
+    }
+    if (index !== keys.length) return false
+    if (this.#varied === 0) this.text = this.firstText
+    else if (this.slot === 0) {
+      this.slot = this.#varied
+      this.firstText = this.#original
+    }
+    return true
+  }
+
+  #match(expected: unknown, value: unknown): boolean {
+    if (typeof expected === 'string') {
+      this.#strings++
+      if (value === expected) return true
+      if (typeof value !== 'string' || value.length > MAX_MEMBER_SIZE || this.#varied !== 0) return false
+      this.#varied = this.#strings
+      this.#original = expected
+      this.text = value
+      return this.slot === 0 || this.slot === this.#strings
+    }
+    if (!(expected instanceof Shape)) return value === expected
+    if (typeof value !== 'object' || value === null) return false
+    const { keys, members } = expected
+    if (Array.isArray(value)) {
+      return !keys && value.length === members.length && members.every((member, at) => this.#match(member, value[at]))
+    }
+    if (!keys) return false
+    let index = 0
+    for (const key in value) {
+      if (key !== keys[index] || !this.#match(members[index++], (value as JsonObject)[key])) return false
+    }
+    return index === keys.length
+  }
+
+  #shapeOf(value: unknown): unknown {
+    this.#room -= typeof value === 'string' ? 8 + value.length : 8
+    if (typeof value !== 'object' || value === null || this.#room < 0) return value
+    const keys = Array.isArray(value) ? undefined : Object.keys(value)
+    this.#room -= keys ? keys.reduce((size, key) => size + key.length, 0) : 0
+    const members = keys ? Object.values(value) : (value as unknown[]).slice(0, MAX_MEMBER_SIZE)
+    return new Shape(
+      keys,
+      members.map((member) => this.#shapeOf(member)),
+    )
+  }
+}
+
+export type Maker = (text: string) => Json
+
+/** A function that makes a fresh copy of `body`, with its argument in the slot. Copies share no object. */
+export function makerOf(body: Json, slot: number): Maker {
+  let strings = 0
+  let room = MAX_MEMBER_SIZE
+
+  function plan(value: Json | undefined): Maker | undefined {
+    room -= 8
+    if (room < 0) throw malformed('repeats an event that is too large')
+    if (typeof value === 'string') return ++strings === slot ? (text) => text : undefined
+    if (typeof value !== 'object' || value === null) return undefined
+    if (Array.isArray(value)) {
+      const makers = value.map(plan)
+      return (text) => value.map((item, at) => makers[at]?.(text) ?? item)
+    }
+    const fills: [string, Maker][] = []
+    for (const key of Object.keys(value)) {
+      const maker = plan(value[key])
+      if (maker) fills.push([key, maker])
+    }
+    return (text) => {
+      const copy = { ...value }
+      for (const [key, maker] of fills) copy[key] = maker(text)
+      return copy
+    }
+  }
+
+  const maker = plan(body) ?? (() => body)
+  if (slot > strings) throw malformed('varies a string that its event lacks')
+  return maker
+}
