@@ -1,11 +1,12 @@
 import { defineConfig } from 'vitest/config'
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.ts'],
+    // The `.slow.ts` files install the package and fetch other versions of Node: `npm run test:package`.
+    include: [mode === 'package' ? 'test/package/*.slow.ts' : 'test/**/*.test.ts'],
     setupFiles: ['test/support/setup.ts'],
     // Tests start real processes and servers. The timeout only catches a hang.
     testTimeout: 120_000,
     hookTimeout: 120_000,
   },
-})
+}))

@@ -1,0 +1,99 @@
+import { execFileSync, spawnSync } from 'node:child_process'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { afterAll, beforeAll, describe, expect, test } from 'vitest'
+import { fetchNode } from '../../scripts/fetch-node.js'
+import { scratch } from '../support/scratch.ts'
+
+const root = join(import.meta.dirname, '../..')
+const work = mkdtempSync(join(tmpdir(), 'turnkeep-install-'))
+const repository = join(work, 'repository')
+
+const run = (cwd, program, ...args) => execFileSync(program, args, { cwd, encoding: 'utf8', stdio: 'pipe' })
+
+function attempt(cwd, program, ...args) {
+  const { status, stdout, stderr } = spawnSync(program, args, { cwd, encoding: 'utf8' })
+  return { status, stdout, stderr }
+}
+
+const PROGRAM = `
+import { openStore, type Store } from 'turnkeep'
+
+const store: Store = await openStore(process.argv[2] ?? '')
+const writer = await store.create({ id: 'chat-1' })
+await writer.append([{ type: 'note', seq: 0, time: 1, data: 'kept' }], { summary: { title: 'Installed' } })
+await writer.close()
+console.log((await store.read('chat-1'))[0]?.data)
+await store.close()
+`
+
+// A repository of the files as they are now, so that uncommitted work is tested and the checkout is left alone.
+beforeAll(() => {
+  const files = run(root, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard').split('\0')
+  for (const file of files) if (file && existsSync(join(root, file))) cpSync(join(root, file), join(repository, file))
+  const git = (...args) => run(repository, 'git', '-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args)
+  git('init')
+  git('add', '.')
+  git('commit', '--no-gpg-sign', '-m', 'Snapshot')
+})
+
+afterAll(() => rmSync(work, { recursive: true, force: true }))
+
+function tarball() {
+  run(repository, 'npm', 'ci', '--ignore-scripts', '--prefer-offline')
+  return join(repository, run(repository, 'npm', 'pack', '--silent').trim())
+}
+
+describe.each([
+  ['a tarball', () => ['--ignore-scripts', tarball()]],
+  ['a git URL', () => ['--allow-git=root', `git+${pathToFileURL(repository)}`]],
+])('installed from %s', (name, source) => {
+  const app = join(work, name)
+  const bin = join(app, 'node_modules/.bin/turnkeep')
+
+  beforeAll(() => {
+    mkdirSync(app)
+    writeFileSync(join(app, 'package.json'), '{ "type": "module" }')
+    writeFileSync(join(app, 'program.ts'), PROGRAM)
+    run(app, 'npm', 'install', '--prefer-offline', ...source())
+  })
+
+  test.each(['', 'rows:', 'jsonl:'])('the library writes a %j store, and the CLI lists it', (scheme) => {
+    const location = scheme + join(scratch(), 'store')
+    expect(run(app, process.execPath, 'program.ts', location)).toBe('kept\n')
+    expect(run(app, bin, 'ls', '--store', location)).toMatch(/chat-1 +Installed/)
+  })
+
+  test('neither it nor a dependency has an install script', () => {
+    const { packages } = JSON.parse(readFileSync(join(app, 'package-lock.json'), 'utf8'))
+    expect(packages).toHaveProperty(['node_modules/turnkeep'])
+    expect(Object.keys(packages).filter((path) => packages[path].hasInstallScript)).toEqual([])
+  })
+
+  test('a strict TypeScript program compiles against it', () => {
+    const types = ['--types', 'node', '--typeRoots', join(root, 'node_modules/@types')]
+    const flags = ['--noEmit', '--strict', '--module', 'nodenext', ...types]
+    expect(attempt(app, join(root, 'node_modules/.bin/tsc'), ...flags, 'program.ts')).toMatchObject({
+      status: 0,
+      stdout: '',
+    })
+  })
+
+  test('on the oldest supported Node, the CLI works and prints no warning', () => {
+    const node = fetchNode('22.22.3')
+    const location = join(scratch(), 'agent.db')
+    expect(run(app, node, 'program.ts', location)).toBe('kept\n')
+    const listed = attempt(app, node, bin, 'ls', '--store', location)
+    expect(listed).toEqual({ status: 0, stdout: expect.stringContaining('chat-1'), stderr: '' })
+  })
+
+  test('on Node 20, the CLI and the library say in one line that it is too old', () => {
+    const node = fetchNode('^20')
+    const line = expect.stringMatching(/^turnkeep needs Node .* this is Node 20\..*\n$/)
+    expect(attempt(app, node, bin, 'ls')).toEqual({ status: 1, stdout: '', stderr: line })
+    const program = "import('turnkeep').then((t) => t.openStore('a.db').catch((error) => console.log(error.message)))"
+    expect(attempt(app, node, '-e', program)).toEqual({ status: 0, stdout: line, stderr: '' })
+  })
+})
