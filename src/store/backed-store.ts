@@ -30,6 +30,7 @@ export class BackedStore implements Store {
   readonly readOnly: boolean
   readonly #backend: Backend
   readonly #writers = new Set<Writer>()
+  readonly #beforeClose = new Set<() => Promise<void>>()
   readonly #calls = new Set<Promise<unknown>>()
   readonly #commits = new EventEmitter().setMaxListeners(0)
   readonly #ending = new AbortController()
@@ -175,6 +176,13 @@ export class BackedStore implements Store {
     return this.close()
   }
 
+  /** Lets a layer that holds unwritten events store them before the writers close. Returns how to withdraw. */
+  beforeClose(finish: () => Promise<void>): () => void {
+    this.#checkOpen()
+    this.#beforeClose.add(finish)
+    return () => void this.#beforeClose.delete(finish)
+  }
+
   /** Runs `work` on the backend. Closing waits for it, and what it throws gets a turnkeep code. */
   async use<T>(work: (backend: Backend) => Promise<T>): Promise<T> {
     this.#checkOpen()
@@ -253,8 +261,9 @@ export class BackedStore implements Store {
 
   async #close(): Promise<void> {
     this.#ending.abort()
+    const results = await Promise.allSettled([...this.#beforeClose].map((finish) => finish()))
     await Promise.allSettled(this.#calls)
-    const results = await Promise.allSettled([...this.#writers].map((writer) => writer.close()))
+    results.push(...(await Promise.allSettled([...this.#writers].map((writer) => writer.close()))))
     results.push(...(await Promise.allSettled([this.#backend.close()])))
     const failure = results.find((result) => result.status === 'rejected')
     if (failure) throw storageError(failure.reason, this.location)

@@ -1,0 +1,110 @@
+import type { SessionEvent, SessionHeader } from '../model/types.ts'
+import { checkOptions, invalid } from '../model/validate.ts'
+import type { BackedStore } from '../store/backed-store.ts'
+import { checkSeq } from '../store/queries.ts'
+import { AgentLoop } from './agent-loop.ts'
+import type { Journal } from './journal.ts'
+import { MESSAGE_TYPES } from './message-of.ts'
+import type { AppendOptions, Content, Recovery, ReplyOptions, Session } from './session.ts'
+import { TITLE_TYPE } from './summary.ts'
+import { messagesOn, windowStart } from './surface.ts'
+import type { Chunk, Message, SessionEventMap, ToolCall, TurnEndReason } from './vocabulary.ts'
+
+/** A copy that a caller may change. Strings are shared, so its cost does not grow with their length. */
+function detach<T>(value: T): T {
+  if (typeof value !== 'object' || value === null) return value
+  if (Array.isArray(value)) return value.map(detach) as T
+  // Spreading keeps a key named __proto__ as data.
+  const copy = { ...value }
+  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = detach(copy[key])
+  return copy
+}
+
+/** The door of a session: it checks options on the way in, and copies results on the way out. */
+export class LiveSession implements Session {
+  readonly header: SessionHeader
+  readonly recovery: Recovery | undefined
+  readonly #journal: Journal
+  readonly #loop: AgentLoop
+  readonly #leaveStore: () => void
+
+  constructor(store: BackedStore, header: SessionHeader, journal: Journal, recovery?: Recovery) {
+    this.header = detach(header)
+    this.recovery = detach(recovery)
+    this.#journal = journal
+    this.#loop = new AgentLoop(journal)
+    this.#leaveStore = store.beforeClose(() => this.close())
+  }
+
+  append<Type extends keyof SessionEventMap>(type: Type, data: SessionEventMap[Type], options: AppendOptions = {}) {
+    checkOptions('append', options, ['surfaceOp', 'sourceEventSeqs', 'ignorable'])
+    const { surfaceOp = MESSAGE_TYPES.includes(type) ? 'append' : undefined, sourceEventSeqs, ignorable } = options
+    const event = this.#journal.append({ type, data, sourceEventSeqs, surfaceOp, ignorable })
+    return detach(event) as SessionEvent & { type: Type; data: SessionEventMap[Type] }
+  }
+
+  messages(options: { last?: number } = {}): Message[] {
+    checkOptions('messages', options, ['last'])
+    const { nodes } = this.#journal.state.surface
+    if (options.last === undefined) return detach(messagesOn(nodes))
+    checkSeq('last', options.last)
+    return detach(messagesOn(nodes.slice(windowStart(nodes, options.last))))
+  }
+
+  flush(): Promise<void> {
+    return this.#journal.flush()
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.#journal.close()
+    } finally {
+      if (this.#journal.isReleased) this.#leaveStore()
+    }
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close()
+  }
+
+  addUserMessage(content: Content): SessionEvent {
+    return detach(this.#loop.addUserMessage(content))
+  }
+
+  addDelta(delta: string | Chunk): void {
+    this.#loop.addDelta(delta)
+  }
+
+  addAssistantMessage(content: Content, options: ReplyOptions = {}): SessionEvent {
+    return detach(this.#loop.addAssistantMessage(content, options))
+  }
+
+  async runTool(callId: string, run: (call: ToolCall) => Content | Promise<Content>): Promise<SessionEvent> {
+    return detach(await this.#loop.runTool(callId, run))
+  }
+
+  addToolResult(callId: string, content: Content, options: { isError?: boolean } = {}): SessionEvent {
+    checkOptions('addToolResult', options, ['isError'])
+    const { isError = false } = options
+    if (typeof isError !== 'boolean') throw invalid('The option isError must be true or false.')
+    return detach(this.#loop.addToolResult(callId, content, isError))
+  }
+
+  endTurn(reason: TurnEndReason = { kind: 'completed' }): void {
+    this.#loop.endTurn(reason)
+  }
+
+  compact(summary: Content, options: { keep?: number } = {}): SessionEvent | undefined {
+    checkOptions('compact', options, ['keep'])
+    const { keep = 0 } = options
+    checkSeq('keep', keep)
+    return detach(this.#loop.compact(summary, keep))
+  }
+
+  setTitle(title: string): SessionEvent {
+    // dsh replaces a title with one of its own making unless a user chose it.
+    return detach(
+      this.#journal.append({ type: TITLE_TYPE, data: { title, messageSeqs: [], source: { kind: 'user' } } }),
+    )
+  }
+}

@@ -1,0 +1,61 @@
+import { sessionNotFound } from '../model/failures.ts'
+import type { NewHeader } from '../model/types.ts'
+import { completeHeader } from '../model/validate.ts'
+import { type BackedStore, backed } from '../store/backed-store.ts'
+import type { Store } from '../store/store.ts'
+import type { Writer } from '../store/writer.ts'
+import { closersFor } from './closers.ts'
+import { admit } from './format.ts'
+import { Journal } from './journal.ts'
+import { LiveSession } from './live-session.ts'
+import { LogState, STATE_TYPES } from './log-state.ts'
+import type { Session } from './session.ts'
+import { withTitle } from './summary.ts'
+
+/** Takes ownership of a new id. Nothing is stored before the first event. */
+export async function startSession(store: Store, fields: NewHeader): Promise<Session> {
+  const host = backed(store)
+  const header = completeHeader(fields)
+  admit(header)
+  const writer = await host.create(header)
+  return releaseOnFailure(writer, async () => {
+    return new LiveSession(host, header, new Journal(writer, new LogState(header.version)))
+  })
+}
+
+/** Takes ownership of a stored session, sets aside a torn tail, and closes a turn that was left open. */
+export async function resumeSession(store: Store, id: string): Promise<Session> {
+  const host = backed(store)
+  // A crash tears only the turn that was being written. A hole before a finished turn has another cause.
+  const writer = await host.openWith(id, { admit, isTornTail: (beyond) => !beyond.has('turn/end') })
+  return releaseOnFailure(writer, () => recover(host, writer))
+}
+
+async function recover(store: BackedStore, writer: Writer): Promise<Session> {
+  const { header, nextSeq } = writer
+  const state = new LogState(header.version)
+  for await (const page of store.pages(header.id, { to: nextSeq, types: STATE_TYPES })) {
+    for (const event of page) state.apply(event)
+  }
+  const info = await store.stat(header.id)
+  if (!info) throw sessionNotFound(header.id, store.location)
+  let { summary } = info
+  const closers = closersFor(state.turns, state.shape, nextSeq, info.updatedAt)
+  if (closers.length > 0) {
+    summary = withTitle(summary, state.title)
+    await writer.append(closers, summary === info.summary ? {} : { summary })
+    for (const event of closers) state.apply(event)
+  }
+  const recovery = closers.length > 0 || writer.recovery ? { closers, ...writer.recovery } : undefined
+  return new LiveSession(store, header, new Journal(writer, state, summary), recovery)
+}
+
+async function releaseOnFailure(writer: Writer, open: () => Promise<Session>): Promise<Session> {
+  try {
+    return await open()
+  } catch (error) {
+    // The first failure is the one that explains.
+    await writer.close().catch(() => {})
+    throw error
+  }
+}
