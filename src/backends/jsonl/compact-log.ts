@@ -1,0 +1,54 @@
+import { randomUUID } from 'node:crypto'
+import { readdir, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { hasCode } from '../../model/errors.ts'
+import { syncFolder, unlessMissing } from '../shared/files.ts'
+import type { Entry } from './catalog.ts'
+import { pagesText, storedLog } from './log/write-log.ts'
+import { withLog } from './log-file.ts'
+import { checkUnchanged } from './rewrite.ts'
+import type { Root } from './root.ts'
+import { surveyLog } from './survey.ts'
+
+/** A draft that has not been written to for this long was left by a crash. */
+const ABANDONED_MS = 60 * 60 * 1000
+
+export function isDraft(name: string): boolean {
+  return /^(session\.|turnkeep-).*\.tmp$/.test(name)
+}
+
+export async function removeOldDrafts(folder: string): Promise<void> {
+  for (const name of (await readdir(folder).catch(() => [])).filter(isDraft)) {
+    const stats = await unlessMissing(stat(join(folder, name)))
+    if (stats && Date.now() - stats.mtimeMs > ABANDONED_MS) await rm(join(folder, name), { force: true })
+  }
+}
+
+/** Rewrites a log in large frames and long rows. One that is damaged, owned or changing is left as it is. */
+export async function compactLog(root: Root, entry: Entry): Promise<void> {
+  const stored = await unlessMissing(root.inspect(entry))
+  if (!stored || 'reason' in stored) return
+  const { line, survey, info } = stored
+  if (survey.hole || survey.refusal || (await root.owner(line.id))) return
+  const draft = `${entry.path}.${randomUUID().slice(0, 8)}.tmp`
+  try {
+    const text = pagesText(root.read(line.id, { from: 0, to: Infinity }), info.header)
+    await writeFile(draft, storedLog(line, text, survey.compression), { flag: 'wx', mode: 0o600, flush: true })
+    const packed = await withLog(draft, surveyLog)
+    if (packed.size >= survey.size || packed.hole || packed.eventCount !== survey.eventCount) return
+    // Owned for the last step only, so that a writer is hardly ever turned away.
+    const lock = await root.lock(line.id)
+    try {
+      await checkUnchanged(root, stored)
+      await rename(draft, entry.path)
+      root.forget(entry.path)
+      await syncFolder(entry.folder)
+    } finally {
+      await lock.release()
+    }
+  } catch (error) {
+    if (!hasCode(error, 'SESSION_OWNED', 'OWNERSHIP_LOST', 'SESSION_NOT_FOUND', 'ENOENT')) throw error
+  } finally {
+    await rm(draft, { force: true })
+  }
+}

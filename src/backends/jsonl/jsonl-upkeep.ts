@@ -1,0 +1,141 @@
+import { createHash, randomUUID } from 'node:crypto'
+import { readdir, rename, rm } from 'node:fs/promises'
+import { basename, dirname, join, relative, resolve } from 'node:path'
+import { quote } from '../../model/errors.ts'
+import type { SessionHeader } from '../../model/types.ts'
+import { invalid } from '../../model/validate.ts'
+import type { Scanned, StructureFault, Upkeep } from '../../store/upkeep.ts'
+import { type Bytes, makeFolder, replaceFile, sizeOf, syncFolder, unlessMissing } from '../shared/files.ts'
+import { mapSome, OWN_FOLDER } from './catalog.ts'
+import { compactLog, isDraft, removeOldDrafts } from './compact-log.ts'
+import { sessionFolder } from './layout.ts'
+import { readLog } from './log/read-log.ts'
+import { fileStamp, openLog, withLog } from './log-file.ts'
+import { reheaderLog } from './rewrite.ts'
+import type { Root } from './root.ts'
+import { readSummary, SUMMARY_FILE, writeAside } from './sidecars.ts'
+
+async function filesIn(folder: string, recursive = false): Promise<string[]> {
+  const entries = (await unlessMissing(readdir(folder, { withFileTypes: true, recursive }))) ?? []
+  const files = entries.filter((entry) => !entry.isDirectory() && !isDraft(entry.name))
+  return files.map(({ parentPath, name }) => join(parentPath, name)).sort()
+}
+
+async function folderSize(folder: string): Promise<number> {
+  return (await mapSome(await filesIn(folder), sizeOf)).reduce((sum, size) => sum + size, 0)
+}
+
+export class JsonlUpkeep implements Upkeep {
+  readonly #root: Root
+
+  constructor(root: Root) {
+    this.#root = root
+  }
+
+  /** dsh ignores files at the top of a root. */
+  sidecar(name: string): string {
+    return join(this.#root.path, `${OWN_FOLDER}-${name}`)
+  }
+
+  async stamp(): Promise<string> {
+    const stamps = await mapSome(await this.#root.catalog.folders(), async (folder) => {
+      // A folder that cannot be listed is reported elsewhere, and must not fail the others.
+      const files = await filesIn(folder).catch(() => [])
+      return Promise.all(files.map(async (path) => `${path} ${await fileStamp(path)}`))
+    })
+    return createHash('sha256').update(stamps.flat().join('\n')).digest('base64url')
+  }
+
+  sizes(ids: readonly string[]): Promise<number[]> {
+    return mapSome(ids, async (id) => {
+      const entry = await this.#root.catalog.find(id)
+      return entry ? folderSize(entry.folder) : 0
+    })
+  }
+
+  async totalSize(): Promise<number> {
+    return (await mapSome(await this.#root.catalog.folders(), folderSize)).reduce((sum, size) => sum + size, 0)
+  }
+
+  async *scan(id: string): AsyncGenerator<Scanned> {
+    const file = await openLog((await this.#root.entry(id)).path)
+    try {
+      for await (const records of readLog(file.source, file.path)) {
+        const found: Scanned[] = []
+        for (const record of records) {
+          if (record.kind === 'unreadable') found.push({ unreadable: record.bytes, reason: record.reason })
+          if (record.kind !== 'events') continue
+          const last = found.at(-1)
+          if (last && 'events' in last) last.events.push(...record.events)
+          else found.push({ events: record.events })
+        }
+        yield* found
+      }
+    } finally {
+      await file.handle.close()
+    }
+  }
+
+  async check(): Promise<StructureFault[]> {
+    const { catalog, path: root } = this.#root
+    const faults: StructureFault[] = []
+    const ids = new Set<string>()
+    const entries = await catalog.entries()
+    for (const { line, folder } of entries) {
+      if (!line) continue
+      const report = (reason: string) => faults.push({ session: line.id, reason })
+      const proper = sessionFolder(root, line)
+      if (ids.has(line.id)) report(`${quote(folder)} is a second copy, which is not read. Move it out of the store`)
+      else if (folder !== proper) report(`dsh will refuse the folder ${quote(folder)}. Move it to ${quote(proper)}`)
+      if ((await readSummary(folder)) === null) report(`${quote(join(folder, SUMMARY_FILE))} does not read. Remove it`)
+      ids.add(line.id)
+    }
+    if (new Set(entries.flatMap(({ logs }) => logs.map((log) => log.compression))).size > 1) {
+      faults.push({ reason: 'the store mixes plain and zstd logs, which dsh refuses. Export it to a new folder' })
+    }
+    return faults
+  }
+
+  async setAside(id: string, name: string, bytes: Bytes): Promise<string> {
+    const entry = await this.#root.catalog.find(id)
+    return entry ? writeAside(entry.folder, name, bytes) : this.#root.aside.keep(id, name, bytes)
+  }
+
+  async reheader(changes: readonly { id: string; header: SessionHeader }[]): Promise<void> {
+    for (const { id, header } of changes) await reheaderLog(this.#root, id, header)
+  }
+
+  async compact(progress?: (done: number, total: number) => void): Promise<void> {
+    const { catalog } = this.#root
+    await mapSome(await catalog.folders(), removeOldDrafts)
+    const entries = await catalog.sessions()
+    for (const [index, entry] of entries.entries()) {
+      await compactLog(this.#root, entry)
+      progress?.(index + 1, entries.length)
+    }
+  }
+
+  async backup(path: string): Promise<string> {
+    const { catalog, path: root } = this.#root
+    const target = resolve(path)
+    if (await fileStamp(target)) throw invalid(`${target} already exists. Name a new path.`, { location: target })
+    const folders = [...(await catalog.folders()), join(root, OWN_FOLDER, 'set-aside')]
+    const draft = join(dirname(target), `.${basename(target)}.${randomUUID().slice(0, 8)}.tmp`)
+    try {
+      await makeFolder(draft)
+      for (const folder of folders) {
+        for (const source of await filesIn(folder, true)) {
+          const copy = join(draft, relative(root, source))
+          await makeFolder(dirname(copy))
+          await unlessMissing(withLog(source, (file) => replaceFile(copy, file.source(0))))
+        }
+      }
+      await rename(draft, target)
+    } catch (error) {
+      await rm(draft, { recursive: true, force: true })
+      throw error
+    }
+    await syncFolder(dirname(target))
+    return `jsonl:${target}`
+  }
+}

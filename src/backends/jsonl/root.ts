@@ -1,0 +1,107 @@
+import { join } from 'node:path'
+import { corrupt, sessionNotFound } from '../../model/failures.ts'
+import type { SessionEvent, SessionHeader, SessionInfo } from '../../model/types.ts'
+import type { Range } from '../../store/backend.ts'
+import { AsideFolder } from '../shared/aside-folder.ts'
+import { FileLocks } from '../shared/file-locks.ts'
+import { makeFolder, unlessMissing } from '../shared/files.ts'
+import { idDigest } from '../shared/id-digest.ts'
+import type { Lock } from '../shared/locks.ts'
+import { Catalog, type Entry, OWN_FOLDER } from './catalog.ts'
+import { fileStamp, type LogFile, openLog, withLog } from './log-file.ts'
+import { readRange } from './read-range.ts'
+import { headerFile, readHeader, readSummary } from './sidecars.ts'
+import { type Survey, surveyLog } from './survey.ts'
+
+/** A stored session whose header reads. */
+export interface Stored {
+  entry: Entry
+  line: SessionHeader
+  survey: Survey
+  info: SessionInfo
+}
+
+/** A folder in dsh's layout, and what has been learnt of its logs. */
+export class Root {
+  readonly path: string
+  readonly location: string
+  readonly catalog: Catalog
+  /** For what is set aside from a session that has no folder. */
+  readonly aside: AsideFolder
+  readonly #locks: FileLocks
+  readonly #surveys = new Map<string, Survey>()
+
+  constructor(path: string) {
+    this.path = path
+    this.location = `jsonl:${path}`
+    this.catalog = new Catalog(path)
+    this.aside = new AsideFolder(join(path, OWN_FOLDER, 'set-aside'))
+    // The locks' folder comes and goes, which at the top of the root would fail a list that dsh has under way.
+    this.#locks = new FileLocks(join(path, OWN_FOLDER, 'locks'), this.location)
+  }
+
+  async lock(id: string): Promise<Lock> {
+    await makeFolder(join(this.path, OWN_FOLDER))
+    return this.#locks.take(id)
+  }
+
+  owner(id: string): Promise<string | undefined> {
+    return this.#locks.owner(id)
+  }
+
+  async entry(id: string): Promise<Entry> {
+    const entry = await this.catalog.find(id)
+    if (!entry) throw sessionNotFound(id, this.location)
+    return entry
+  }
+
+  /** Rejects with `CORRUPT` if the header does not read. */
+  async stored(id: string): Promise<Stored | undefined> {
+    const entry = await this.catalog.find(id)
+    const stored = entry && (await unlessMissing(this.inspect(entry)))
+    if (stored && 'reason' in stored) throw corrupt(id, this.location, stored)
+    return stored
+  }
+
+  async inspect(entry: Entry): Promise<Stored | { reason: string }> {
+    const { line, folder, path } = entry
+    if (!line) return { reason: entry.reason }
+    const [header, summary, stamp] = await Promise.all([readHeader(folder, line), readSummary(folder), fileStamp(path)])
+    if (!header) return { reason: `its header, in ${headerFile(line)}, does not read` }
+    const known = this.#surveys.get(path)
+    const survey = known && known.stamp === stamp ? known : await withLog(path, (file) => this.#survey(file))
+    const { eventCount, lastTime, hole, refusal } = survey
+    const revision = idDigest(survey.stamp + JSON.stringify(header))
+    const info: SessionInfo = { header, eventCount, updatedAt: lastTime ?? header.createdAt, revision }
+    if (summary) info.summary = summary
+    // A trailing fragment is no damage: a live writer's append looks the same.
+    const reason = hole?.beyond.size ? hole.reason : refusal?.message
+    if (reason !== undefined) info.damage = { seq: eventCount, reason }
+    return { entry, line, survey, info }
+  }
+
+  async *read(id: string, range: Range): AsyncGenerator<SessionEvent[]> {
+    const entry = await this.entry(id)
+    if (!entry.line) throw corrupt(id, this.location, entry)
+    const file = await unlessMissing(openLog(entry.path))
+    if (!file) throw sessionNotFound(id, this.location)
+    try {
+      const marks = range.from > 0 ? (await this.#survey(file)).marks : []
+      const mark = marks.findLast(({ seq }) => seq <= range.from)
+      yield* readRange(file, mark, range, (hole) => corrupt(id, this.location, hole))
+    } finally {
+      await file.handle.close()
+    }
+  }
+
+  /** Call after changing a log other than by appending. */
+  forget(path: string): void {
+    this.#surveys.delete(path)
+  }
+
+  async #survey(file: LogFile): Promise<Survey> {
+    const survey = await surveyLog(file, this.#surveys.get(file.path))
+    this.#surveys.set(file.path, survey)
+    return survey
+  }
+}
