@@ -1,0 +1,50 @@
+import { createRequire } from 'node:module'
+import { Command, CommanderError } from 'commander'
+import { messageOf } from '../model/errors.ts'
+import { commands } from './commands.ts'
+import { note, reportFailure } from './terminal/output.ts'
+import { linesOf } from './terminal/text.ts'
+import { UsageError } from './usage.ts'
+
+const HELP = `
+Without --store, the store is TURNKEEP_STORE, else turnkeep.db in dsh's home
+if that file exists, else turnkeep.db in your data folder.
+
+Exit status: 0 done; 1 failed, or something was damaged or left out;
+2 wrong usage.`
+
+/** Runs the CLI and sets the exit code. Never rejects. */
+export async function main(args: string[]): Promise<void> {
+  try {
+    const program = await programFor(args)
+    await program.parseAsync(args, { from: 'user' })
+  } catch (error) {
+    // Commander has printed its own message, or the help that was asked for.
+    if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : 2
+    else reportFailure(messageOf(error))
+    if (error instanceof UsageError) process.exitCode = 2
+  }
+}
+
+async function programFor(args: string[]): Promise<Command> {
+  const program = new Command('turnkeep')
+    .description('Look at, move and look after the sessions of AI agents.')
+    .option('--store <location>', 'a file, rows:FILE or jsonl:FOLDER')
+    .version(createRequire(import.meta.url)('../../package.json').version)
+    .addHelpText('after', HELP)
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text) => note(linesOf(text.replace(/^error:/, 'turnkeep:')).join(' ')) })
+    .exitOverride()
+  const word = args.find((arg, index) => !arg.startsWith('-') && args[index - 1] !== '--store')
+  const all = Object.entries(commands)
+  const named = all.filter(([name]) => name === word)
+  const modules = await Promise.all((named.length > 0 ? named : all).map(([, load]) => load()))
+  for (const { default: command } of modules) program.addCommand(inheriting(command, program))
+  return program
+}
+
+function inheriting(command: Command, parent: Command): Command {
+  command.copyInheritedSettings(parent)
+  for (const child of command.commands) inheriting(child, command)
+  return command
+}

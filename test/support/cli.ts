@@ -1,0 +1,69 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { onTestFinished } from 'vitest'
+import { scratch } from './scratch.ts'
+
+/** `npm test` has just built the CLI, and tests that. Vitest started by hand tests the source. */
+export const cliPath = join(
+  import.meta.dirname,
+  process.env.npm_lifecycle_event === 'test' ? '../../dist/cli/bin.js' : '../../src/cli/bin.ts',
+)
+
+/** A process with an empty home, so that no test can reach a real store. It ends with the test. */
+export function startIsolated(program, args, { env = {}, cwd = undefined, stdio = undefined } = {}) {
+  const home = scratch()
+  const folders = { HOME: home, USERPROFILE: home, LOCALAPPDATA: home }
+  const child = spawn(program, args, {
+    cwd: cwd ?? home,
+    stdio,
+    env: { PATH: process.env.PATH, TZ: 'UTC', ...folders, ...env },
+  })
+  onTestFinished(() => void child.kill('SIGKILL'))
+  return child
+}
+
+/** Starts the CLI, for a test that talks to it or kills it. Options: `env`, `cwd`, `stdio`. */
+export function startCli(args, options = {}) {
+  return startIsolated(process.execPath, [cliPath, ...args], options)
+}
+
+/** `json` is stdout parsed line by line. */
+export async function finished(child) {
+  const [stdout, stderr, [code]] = await Promise.all([
+    child.stdout ? text(child.stdout) : '',
+    text(child.stderr),
+    once(child, 'close'),
+  ])
+  const lines = stdout.split(/\r?\n/).slice(0, -1)
+  return {
+    code,
+    stdout,
+    stderr,
+    lines,
+    get json() {
+      return lines.map((line) => JSON.parse(line))
+    },
+  }
+}
+
+/** Runs the CLI to its end, with pipes. Gives `{ code, stdout, stderr, lines, json }`. */
+export function cli(args, options = {}) {
+  const child = startCli(args, options)
+  child.stdin?.end()
+  return finished(child)
+}
+
+/** A terminal comes from util-linux's `script`. */
+export const hasTerminal = process.platform === 'linux'
+
+/** Runs the CLI, or another `script`, on a real terminal, where stderr joins stdout. `input` answers a `[y/N]`. */
+export function cliInTerminal(args, { columns = 80, input = '', env = {}, script = cliPath } = {}) {
+  const words = [process.execPath, script, ...args].map((word) => `'${word.replaceAll("'", `'\\''`)}'`)
+  const command = `stty cols ${columns} rows 24; exec ${words.join(' ')}`
+  const child = startIsolated('script', ['-qec', command, '/dev/null'], { env: { TERM: 'xterm-256color', ...env } })
+  const result = finished(child)
+  child.stdout.on('data', (chunk) => chunk.includes('[y/N]') && child.stdin.write(input))
+  return result
+}
