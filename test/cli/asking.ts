@@ -1,0 +1,13 @@
+// A stand-in command that shows progress, then asks.
+import { setTimeout } from 'node:timers/promises'
+import { confirm } from '../../src/cli/terminal/confirm.ts'
+import { withProgress } from '../../src/cli/terminal/progress.ts'
+
+await withProgress(async (progress) => {
+  await setTimeout(120)
+  progress('Working', 1, 2)
+})
+await confirm('Delete it?', { yes: process.argv.includes('--yes') }).then(
+  () => console.log('Agreed'),
+  (error) => console.log(error.message),
+)

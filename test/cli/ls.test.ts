@@ -1,0 +1,59 @@
+import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
+import { stripVTControlCharacters } from 'node:util'
+import { expect, test } from 'vitest'
+import { widthOf } from '../../src/cli/terminal/width.ts'
+import { cli, cliInTerminal, hasTerminal } from '../support/cli.ts'
+import { scratch } from '../support/scratch.ts'
+import { log, storeWith } from './stores.ts'
+
+test('sessions are listed newest first, with title, age, events and directory', async () => {
+  const store = await storeWith([
+    { id: 'old', title: 'Fix the build', cwd: '/home/dev', createdAt: Date.now() - 7_300_000 },
+    { id: 'new', events: [{ type: 'note', seq: 0, time: Date.now(), data: 1 }] },
+  ])
+  expect(await cli(['ls', '--store', store])).toMatchObject({
+    code: 0,
+    lines: [
+      'ID   TITLE          AGE  EVENTS  DIRECTORY',
+      'new  -              now       1',
+      'old  Fix the build   2h       0  /home/dev',
+    ],
+  })
+})
+
+test('an empty store is no failure', async () => {
+  const run = await cli(['ls', '--store', await storeWith([])])
+  expect(run).toMatchObject({ code: 0, stdout: '', stderr: expect.stringContaining('no sessions') })
+})
+
+test('a session without a summary gets its last title event', async () => {
+  const events = log(['session/title', { title: 'First' }], ['session/title', { title: 'Last' }])
+  const store = await storeWith([{ id: 'a', events }], `jsonl:${scratch()}`)
+  expect((await cli(['ls', '--json', '--store', store])).json).toMatchObject([{ summary: { title: 'Last' } }])
+})
+
+test('damaged and unreadable sessions are listed beside good ones, and give exit 1', async () => {
+  const root = scratch()
+  const events = log(['turn/start', { turn: 1 }], ['note', 'lost'], ['turn/end', { turn: 1 }])
+  const store = await storeWith([{ id: 'good' }, { id: 'holed', events }], `jsonl:${root}`)
+  const [holed] = globSync(join(root, '*/holed/session.jsonl'))
+  writeFileSync(holed, readFileSync(holed, 'utf8').replace('"lost"', '"lost'))
+  mkdirSync(join(dirname(holed), '../headless'))
+  writeFileSync(join(dirname(holed), '../headless/session.jsonl'), 'no header\n')
+  const { code, stdout, stderr } = await cli(['ls', '--store', store])
+  expect(code).toBe(1)
+  for (const row of [/^good /m, /^holed +\[damaged\]/m, /^headless +\[unreadable\]/m]) expect(stdout).toMatch(row)
+  expect(stderr).toMatch(/"holed" is damaged at seq 1.*\n.*headless.*\n$/)
+})
+
+test.runIf(hasTerminal)('on a terminal the table fits, and has colour unless NO_COLOR is set', async () => {
+  const id = 'session-ff3a7c80-74d0-4679-b32c-905b1d22b070'
+  const store = await storeWith([{ id, title: '复刻网页版我的世界游戏'.repeat(4), cwd: `${'/deep'.repeat(20)}/app` }])
+  const coloured = await cliInTerminal(['ls', '--store', store])
+  const plain = await cliInTerminal(['ls', '--store', store], { env: { NO_COLOR: '1' } })
+  expect(coloured.stdout).toContain('\u001b[36m')
+  expect(plain.stdout).toBe(stripVTControlCharacters(coloured.stdout))
+  expect(plain.lines[1]).toMatch(/^session-ff3a7c80 {2}复刻.*….*….*\/app$/)
+  expect(widthOf(plain.lines[1])).toBeLessThanOrEqual(80)
+})
