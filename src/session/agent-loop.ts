@@ -5,7 +5,7 @@ import { invalid } from '../model/validate.ts'
 import { endingDrafts } from './closers.ts'
 import { replacementOf } from './format.ts'
 import type { Journal } from './journal.ts'
-import { checkedChunk, checkedContent, checkedReason, checkedReply } from './loop-input.ts'
+import { checkedChunk, checkedContent, checkedPrompt, checkedReason, checkedReply } from './loop-input.ts'
 import { assistantDraft, toolResultDraft, userDraft } from './message-drafts.ts'
 import type { Content, ReplyOptions } from './session.ts'
 import { windowStart } from './surface.ts'
@@ -32,7 +32,7 @@ export class AgentLoop {
 
   addUserMessage(content: Content): SessionEvent {
     const { turns, shape } = this.#journal.state
-    const message = userDraft(shape, { id: randomUUID(), content: checkedContent(content), source: { kind: 'user' } })
+    const message = userDraft(shape, { id: randomUUID(), content: checkedPrompt(content), source: { kind: 'user' } })
     this.#checkAnswered()
     return this.#journal.record(
       turns.inTurn ? [message] : [{ type: 'turn/start', data: { turn: turns.turn + 1 } }, message],
@@ -115,7 +115,7 @@ export class AgentLoop {
   compact(summary: Content, keep: number): SessionEvent | undefined {
     this.#journal.checkOpen()
     const { surface, turns, shape, version } = this.#journal.state
-    const content = checkedContent(summary)
+    const content = checkedPrompt(summary)
     const asking = new Set([...turns.calls.values()].map((call) => call.messageSeq))
     const firstAsking = surface.nodes.findIndex((node) => asking.has(node.seq))
     const from = surface.nodes.findIndex(({ type }) => type !== 'system/message' && type !== 'developer/message')

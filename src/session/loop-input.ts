@@ -21,6 +21,13 @@ export function checkedContent(content: Content): ContentBlock[] {
   throw invalid("Content must be a string, or an array of blocks such as { type: 'text', text }.")
 }
 
+/** Providers refuse a user's message that is empty, and every history that holds one. */
+export function checkedPrompt(content: Content): ContentBlock[] {
+  const blocks = checkedContent(content)
+  if (blocks.length === 0) throw invalid("A user's message or a summary cannot be empty. Give it some text.")
+  return blocks
+}
+
 export function checkedChunk(delta: string | Chunk): Chunk {
   const chunk = typeof delta === 'string' ? { type: 'text-delta', index: 0, text: delta } : delta
   if (!isTyped(chunk))
