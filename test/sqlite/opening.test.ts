@@ -5,11 +5,11 @@ import { packedLayout } from '../../src/backends/packed/layout.ts'
 import { rowsLayout } from '../../src/backends/rows/layout.ts'
 import { connect, journalPragmas } from '../../src/backends/shared/sqlite/connect.ts'
 import { openStore } from '../../src/index.ts'
-import { freshStore, openForTest } from '../support/backends.ts'
+import { freshStore, openForTest, pathOf } from '../support/backends.ts'
 import { startChild } from '../support/child.ts'
 import { events, failure, idsOf, storeSession } from '../support/events.ts'
 import { scratch } from '../support/scratch.ts'
-import { otherProgram, pathOf, runSql, sqliteBackends } from '../support/sqlite.ts'
+import { otherProgram, runSql, sqliteBackends } from '../support/sqlite.ts'
 
 const layouts = { packed: packedLayout, rows: rowsLayout }
 

@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto'
 import { renameSync, rmSync, statSync } from 'node:fs'
 import { backup } from 'node:sqlite'
 import { describe, expect, test } from 'vitest'
-import { freshStore, openForTest } from '../support/backends.ts'
+import { freshStore, openForTest, pathOf } from '../support/backends.ts'
 import { events, failure, take } from '../support/events.ts'
-import { otherProgram, pathOf, runSql, sqliteBackends } from '../support/sqlite.ts'
+import { otherProgram, runSql, sqliteBackends } from '../support/sqlite.ts'
 
 describe.each(sqliteBackends)('$name', (backend) => {
   /** A writer at seq 4, and a copy of its file from when it was at seq 2. */

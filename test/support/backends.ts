@@ -18,6 +18,9 @@ export const backends = [
   { name: 'jsonl plain', location: local('jsonl:', 'logs'), options: { compression: 'none' }, tears: true },
 ]
 
+/** The file or folder that a local store is in. */
+export const pathOf = (location) => location.replace(/^(rows|jsonl):/, '')
+
 /** Opens a store that is closed when the running test ends. */
 export async function openForTest(location, options = {}) {
   const store = await openStore(location, options)

@@ -6,11 +6,12 @@ import { onTestFinished } from 'vitest'
 
 /**
  * Runs a script of `./scripts` in a process of its own, which is killed when the running test ends. The script
- * gets `input`, and reports through `say`: see `./scripts/parent.ts`.
+ * gets `input`, and reports through `say`: see `./scripts/parent.ts`. `launcher` is a command that execs Node.
  */
-export function startChild(script, input) {
+export function startChild(script, input, launcher = []) {
   const path = fileURLToPath(new URL(`scripts/${script}.ts`, import.meta.url))
-  const child = spawn(process.execPath, [path, JSON.stringify(input)])
+  const [command, ...args] = [...launcher, process.execPath, path, JSON.stringify(input)]
+  const child = spawn(command, args)
   const closed = once(child, 'close')
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
   let stderr = ''

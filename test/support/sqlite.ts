@@ -1,10 +1,8 @@
 import { DatabaseSync } from 'node:sqlite'
 import { onTestFinished } from 'vitest'
-import { backends } from './backends.ts'
+import { backends, pathOf } from './backends.ts'
 
 export const sqliteBackends = backends.filter(({ name }) => name === 'packed' || name === 'rows')
-
-export const pathOf = (location) => location.replace(/^rows:/, '')
 
 /** A plain connection, as another program would have. It is closed when the running test ends. */
 export function otherProgram(location, options = {}) {
