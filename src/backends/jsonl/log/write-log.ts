@@ -1,5 +1,5 @@
 import { promisify } from 'node:util'
-import { constants, zstdCompress, zstdCompressSync } from 'node:zlib'
+import zlib from 'node:zlib'
 import { MiB } from '../../../model/limits.ts'
 import type { SessionEvent, SessionHeader } from '../../../model/types.ts'
 import { packRows } from './packed-rows.ts'
@@ -11,7 +11,7 @@ export type Pages = AsyncIterable<readonly SessionEvent[]> | Iterable<readonly S
 const FRAME_TEXT = MiB
 /** Below this, handing the work to another thread costs more than doing it. */
 const SMALL_TEXT = 64 * 1024
-const CHECKSUMMED = { params: { [constants.ZSTD_c_checksumFlag]: 1 } }
+const CHECKSUMMED = { params: { [zlib.constants.ZSTD_c_checksumFlag]: 1 } }
 
 /** The lines of `events`, in stretches of bounded size. */
 export function eventText(events: readonly SessionEvent[], { version, vocabulary }: SessionHeader): Buffer[] {
@@ -33,7 +33,9 @@ export async function* pagesText(pages: Pages, header: SessionHeader): AsyncGene
 
 async function store(text: Buffer, compression: Compression): Promise<Buffer> {
   if (compression === 'none') return text
-  return text.length < SMALL_TEXT ? zstdCompressSync(text, CHECKSUMMED) : promisify(zstdCompress)(text, CHECKSUMMED)
+  return text.length < SMALL_TEXT
+    ? zlib.zstdCompressSync(text, CHECKSUMMED)
+    : promisify(zlib.zstdCompress)(text, CHECKSUMMED)
 }
 
 /** Text as a log holds it. */

@@ -1,6 +1,6 @@
 // Node versions differ on several frames in one call and on a cut frame, so frames are found here and decoded singly.
 import { pipeline } from 'node:stream'
-import { constants, createZstdDecompress, zstdDecompressSync } from 'node:zlib'
+import zlib from 'node:zlib'
 import { hasCode } from '../../../model/errors.ts'
 import { MiB } from '../../../model/limits.ts'
 import { type ByteWindow, LOOK_BACK } from './byte-window.ts'
@@ -83,7 +83,7 @@ async function frameEnd(window: ByteWindow, start: number, descriptor: number): 
 
 function inflateSmall(frame: Buffer): Buffer | undefined {
   try {
-    return zstdDecompressSync(frame, { maxOutputLength: LARGEST_AT_ONCE })
+    return zlib.zstdDecompressSync(frame, { maxOutputLength: LARGEST_AT_ONCE })
   } catch (error) {
     if (hasCode(error, 'ERR_BUFFER_TOO_LARGE')) return undefined
     throw error
@@ -91,7 +91,7 @@ function inflateSmall(frame: Buffer): Buffer | undefined {
 }
 
 async function* inflate(frame: Iterable<Buffer> | AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  const decoder = createZstdDecompress({ chunkSize: 256 * 1024, finishFlush: constants.ZSTD_e_flush })
+  const decoder = zlib.createZstdDecompress({ chunkSize: 256 * 1024, finishFlush: zlib.constants.ZSTD_e_flush })
   // A failure on either side destroys the decoder, and so reaches its reader.
   yield* pipeline(frame, decoder, () => {})
 }
