@@ -4,6 +4,7 @@ import { join } from 'node:path'
 import { hasCode } from '../../model/errors.ts'
 import { syncFolder, unlessMissing } from '../shared/files.ts'
 import type { Entry } from './catalog.ts'
+import { isDraft } from './layout.ts'
 import { pagesText, storedLog } from './log/write-log.ts'
 import { withLog } from './log-file.ts'
 import { checkUnchanged } from './rewrite.ts'
@@ -12,10 +13,6 @@ import { surveyLog } from './survey.ts'
 
 /** A draft that has not been written to for this long was left by a crash. */
 const ABANDONED_MS = 60 * 60 * 1000
-
-export function isDraft(name: string): boolean {
-  return /^(session\.|turnkeep-).*\.tmp$/.test(name)
-}
 
 export async function removeOldDrafts(folder: string): Promise<void> {
   for (const name of (await readdir(folder).catch(() => [])).filter(isDraft)) {

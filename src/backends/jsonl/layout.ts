@@ -44,6 +44,11 @@ export function logName(version: number, compression: Compression): string {
   return `session${version === 0 ? '' : `.v${version}`}.jsonl${compression === 'zstd' ? '.zstd' : ''}`
 }
 
+/** A log or sidecar that was being written, and is not yet part of its session. */
+export function isDraft(name: string): boolean {
+  return /^(session\.|turnkeep-).*\.tmp$/.test(name)
+}
+
 export interface LogName {
   name: string
   version: number

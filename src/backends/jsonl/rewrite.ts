@@ -1,12 +1,12 @@
 // The changes to a log that are not appends. Each takes effect in one step, so a crash leaves the old or the new.
 import { randomUUID } from 'node:crypto'
-import { rename, rm } from 'node:fs/promises'
+import { readdir, rename, rm, rmdir } from 'node:fs/promises'
 import { basename, dirname, join } from 'node:path'
 import { corrupt, ownershipLost, sessionExists, sessionNotFound } from '../../model/failures.ts'
 import type { SessionHeader, SetAside } from '../../model/types.ts'
 import { invalid } from '../../model/validate.ts'
-import { makeFolder, replaceFile, syncFolder } from '../shared/files.ts'
-import { headerLine, type LogName, logName, sessionFolder } from './layout.ts'
+import { makeFolder, replaceFile, syncFolder, unlessMissing } from '../shared/files.ts'
+import { headerLine, isDraft, type LogName, logName, sessionFolder } from './layout.ts'
 import { slice } from './log/log-source.ts'
 import { type Pages, pagesText, storedLog, storedText } from './log/write-log.ts'
 import { truncateLog } from './log-appender.ts'
@@ -82,6 +82,14 @@ export async function replaceLog(root: Root, stored: Stored, pages: Pages): Prom
   return original
 }
 
+/** Removes a folder that a first append never finished. Anyone else's file in it stays, and fails this. */
+async function clearLeftovers(folder: string): Promise<void> {
+  for (const name of (await unlessMissing(readdir(folder))) ?? []) {
+    if (name.startsWith('turnkeep-') || isDraft(name)) await rm(join(folder, name))
+  }
+  await unlessMissing(rmdir(folder))
+}
+
 /** The log changes first and its names follow, since a session is found by its header wherever it lies. */
 export async function reheaderLog(root: Root, id: string, header: SessionHeader): Promise<void> {
   let stored = await root.stored(id)
@@ -102,6 +110,7 @@ export async function reheaderLog(root: Root, id: string, header: SessionHeader)
     await cutLog(root, stored, survey.hole)
     stored = (await root.stored(id)) ?? stored
   }
+  if (folder !== entry.folder) await clearLeftovers(folder)
   await writeHeader(entry.folder, line, header)
   if (isNewLine) {
     const text = pagesText(root.read(id, { from: 0, to: Infinity }), header)
@@ -112,8 +121,6 @@ export async function reheaderLog(root: Root, id: string, header: SessionHeader)
   await syncFolder(entry.folder)
   if (folder === entry.folder) return
   await makeFolder(dirname(folder))
-  // What a first append that never finished left there.
-  await rm(folder, { recursive: true, force: true })
   await rename(entry.folder, folder)
   await Promise.all([syncFolder(dirname(folder)), syncFolder(dirname(entry.folder))])
 }

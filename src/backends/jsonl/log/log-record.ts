@@ -28,7 +28,7 @@ export type LogRecord =
   /** The header line's own fields. It comes first; a log that starts with `unreadable` has no header. */
   | ({ kind: 'header'; header: SessionHeader } & Located)
   /** One line's events, with consecutive seqs. How they relate to those of other lines is not looked at. */
-  | ({ kind: 'events'; events: SessionEvent[] } & Located)
+  | ({ kind: 'events'; events: SessionEvent[]; lineBytes: number } & Located)
   | UnreadableRecord
   | { kind: 'place'; place: Place }
   | {

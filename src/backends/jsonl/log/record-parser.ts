@@ -77,7 +77,7 @@ export class RecordParser {
     this.#wantsHeader = false
     this.#trailing = 0
     if ('header' in parsed) yield { kind: 'header', header: parsed.header, line, offset }
-    else for (const events of parsed.events) yield { kind: 'events', events, line, offset }
+    else for (const events of parsed.events) yield { kind: 'events', events, line, offset, lineBytes: bytes.length }
   }
 
   #unreadable(bytes: Buffer, offset: number, reason: string, line = this.#line + 1): LogRecord {
