@@ -26,12 +26,17 @@ export interface PlainMessage {
 
 const USAGE_FIELDS = ['inputTokens', 'outputTokens', 'cacheReadTokens', 'reasoningTokens'] as const
 
-function blocksOf(content: unknown, type: string): JsonObject[] {
+/** A message that holds nothing but `fields`. */
+export function plainMessage(role: PlainMessage['role'], fields: Partial<PlainMessage>): PlainMessage {
+  return { role, text: '', reasoning: '', toolCalls: [], toolResults: [], ...fields }
+}
+
+export function blocksOf(content: unknown, type: string): JsonObject[] {
   if (typeof content === 'string') return type === 'text' ? [{ text: content }] : []
   return Array.isArray(content) ? content.filter((block) => isObject(block) && block.type === type) : []
 }
 
-function textOf(content: unknown, type = 'text'): string {
+export function textOf(content: unknown, type = 'text'): string {
   return blocksOf(content, type)
     .map((block) => textOr(block.text, ''))
     .join('\n')
