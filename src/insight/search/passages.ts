@@ -1,0 +1,56 @@
+import type { Json, SessionEvent } from '../../model/types.ts'
+import type { ToolCall } from '../../session/vocabulary.ts'
+import { type Reading, startedCallOf } from '../reading.ts'
+import { tidy } from './words.ts'
+
+/** What a passage is. Indexes store these numbers. */
+export const Kind = { title: 0, user: 1, assistant: 2, call: 3, system: 4, output: 5, reasoning: 6 } as const
+export type Kind = (typeof Kind)[keyof typeof Kind]
+
+/** Most of a log's text, and seldom wanted: indexed from the first search that asks for it. */
+export const ON_REQUEST: readonly Kind[] = [Kind.output, Kind.reasoning]
+
+const WORTH: Record<Kind, number> = [4, 2, 1.5, 1, 0.5, 0.75, 0.75]
+const USUAL_LENGTH = 400
+
+/** All the text of one kind in one event. */
+export interface Passage {
+  kind: Kind
+  text: string
+}
+
+/** BM25's share for one word that occurs `count` times, by what its kind is worth. */
+export function weightOf({ kind, text }: Passage, count = 1): number {
+  return (WORTH[kind] * count * 2.2) / (count + 1.2 * (0.5 + (0.5 * text.length) / USUAL_LENGTH))
+}
+
+export function passagesOf(event: SessionEvent, reading: Reading): Passage[] {
+  const started = startedCallOf(event)
+  const parts: [Kind, string][] = started ? [[Kind.call, textOfCall(started)]] : []
+  for (const { role, sourceKind = 'user', text, reasoning, toolCalls, toolResults } of reading.messagesOf(event)) {
+    const isTyped = role === 'user' && sourceKind === 'user'
+    parts.push([role === 'assistant' ? Kind.assistant : isTyped ? Kind.user : Kind.system, text])
+    parts.push([Kind.reasoning, reasoning])
+    for (const call of toolCalls) parts.push([Kind.call, textOfCall(call)])
+    for (const result of toolResults) parts.push([Kind.output, result.text])
+  }
+  const said = parts.filter(([, text]) => /\S/.test(text))
+  return Array.from(
+    Map.groupBy(said, ([kind]) => kind),
+    ([kind, group]) => ({ kind, text: tidy(group.map(([, text]) => text).join('\n')) }),
+  )
+}
+
+/** The tool's name and its arguments' values, free of JSON's escapes. */
+function textOfCall(call: ToolCall): string {
+  try {
+    return [call.name, ...valuesOf(JSON.parse(call.arguments))].join(' ')
+  } catch {
+    // Models do not always finish their JSON.
+    return `${call.name} ${call.arguments}`
+  }
+}
+
+function valuesOf(value: Json | undefined): string[] {
+  return typeof value === 'object' && value !== null ? Object.values(value).flatMap(valuesOf) : [String(value)]
+}

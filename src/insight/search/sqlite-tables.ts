@@ -1,0 +1,92 @@
+// The methods of a search index in SQLite, on its file's thread.
+import type { Connection } from '../../backends/shared/sqlite/connection.ts'
+import { Kind } from './passages.ts'
+import type { Candidate, Change, Entry, Head, Query, SearchIndex } from './search-index.ts'
+
+const IS_WANTED = `(?3 IS NULL OR substr(folder, 1, length(?3)) = ?3)
+  AND (?4 IS NULL OR time >= ?4) AND (?5 IS NULL OR time < ?5)`
+const FIND = `
+  SELECT id, cursor, inherits_below AS inheritsBelow, kind, seq, time, chain
+  FROM (
+    SELECT text, weight FROM terms CROSS JOIN texts ON text = terms.rowid
+    WHERE terms MATCH ?1 AND (1 << kind) & ?2 AND (coalesce(?3, ?4, ?5) IS NULL OR EXISTS (
+      SELECT 1 FROM places CROSS JOIN entries USING (entry) WHERE places.text = texts.text AND ${IS_WANTED}))
+    ORDER BY weight DESC, terms.rowid DESC LIMIT ?6
+  ) CROSS JOIN places USING (text) CROSS JOIN entries USING (entry)
+  WHERE ${IS_WANTED}
+  ORDER BY weight DESC, text DESC, time DESC, seq < inherits_below, created_at, id LIMIT ?6`
+
+export function connect(sql: Connection): SearchIndex & { merge(): Promise<void> } {
+  // Losing the last commits to a power cut only means indexing them again.
+  sql.database.exec('PRAGMA synchronous = NORMAL; PRAGMA cache_size = -16384')
+  // One JSON text crosses from SQLite much faster than thousands of rows.
+  const pairs = (column: string, rest: string, ...values: string[]) =>
+    sql.read(() => {
+      const query = `SELECT json_group_array(json_array(id, ${column})) AS json FROM entries ${rest}`
+      return JSON.parse(sql.get<{ json: string }>(query, ...values)?.json ?? '[]')
+    })
+  return {
+    head: () => sql.read(() => sql.get<Head>('SELECT generation, note FROM head') as Head),
+    marks: () => pairs('mark', ''),
+    cursors: (ids) => pairs('cursor', 'WHERE id IN (SELECT value FROM json_each(?))', JSON.stringify(ids)),
+    write: (change) => sql.write(() => write(sql, change)),
+    find: (query) => sql.read(() => find(sql, query)),
+    /** FTS5 keeps the terms of a deleted row until it merges their segment. */
+    merge: () => sql.write(() => void sql.run("INSERT INTO terms (terms) VALUES ('optimize')")),
+  }
+}
+
+function find(sql: Connection, { terms, kinds, folder, since, until, limit }: Query): Candidate[] {
+  const match = terms.map(({ text, isPrefix }) => `"${text}"${isPrefix ? '*' : ''}`).join(' ')
+  const mask = kinds.reduce<number>((bits, kind) => bits | (1 << kind), 0)
+  return sql.all(FIND, match, mask, folder, since, until, limit)
+}
+
+function write(sql: Connection, { generation, note, drop, texts, entries }: Change): boolean {
+  if (!sql.run('UPDATE head SET generation = generation + 1, note = ? WHERE generation = ?', note, generation)) {
+    return false
+  }
+  const added = texts.map(({ digest, kind, weight }) => {
+    const insert = 'INSERT INTO texts (digest, kind, weight) VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING text'
+    return sql.get<{ text: number }>(insert, BigInt(digest), kind, weight)?.text
+  })
+  const loosened = [
+    ...drop.flatMap((id) => {
+      const entry = sql.get<{ entry: number }>('DELETE FROM entries WHERE id = ? RETURNING entry', id)?.entry
+      return entry === undefined ? [] : removePlaces(sql, entry, 0)
+    }),
+    ...entries.flatMap((entry) => put(sql, entry)),
+  ]
+  // Together and in order: FTS5 starts a new segment after any other statement, and when a rowid steps back.
+  for (const [index, text] of added.entries()) {
+    if (text !== undefined) sql.run('INSERT INTO terms (rowid, list) VALUES (?, ?)', text, texts[index]?.terms ?? '')
+  }
+  const unused = sql.all<{ text: number }>(
+    `DELETE FROM texts WHERE text IN (SELECT value FROM json_each(?))
+     AND NOT EXISTS (SELECT 1 FROM places WHERE places.text = texts.text) RETURNING text`,
+    JSON.stringify(loosened),
+  )
+  for (const { text } of unused) sql.run('DELETE FROM terms WHERE rowid = ?', text)
+  return true
+}
+
+/** Returns the texts that lost a place. */
+function removePlaces(sql: Connection, entry: number, from: number): number[] {
+  const query = `DELETE FROM places WHERE entry = ? AND (seq >= ? OR kind = ${Kind.title}) RETURNING text`
+  return sql.all<{ text: number }>(query, entry, from).map(({ text }) => text)
+}
+
+function put(sql: Connection, { id, mark, cursor, folder, createdAt, inheritsBelow, keep, places }: Entry): number[] {
+  const { entry } = sql.get(
+    `INSERT INTO entries (id, mark, cursor, folder, created_at, inherits_below) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+     ON CONFLICT DO UPDATE SET mark = ?2, cursor = ?3, folder = ?4, created_at = ?5, inherits_below = ?6
+     RETURNING entry`,
+    ...[id, mark, cursor, folder, createdAt, inheritsBelow],
+  ) as { entry: number }
+  const loosened = removePlaces(sql, entry, keep)
+  for (const { digest, kind, seq, time, chain } of places) {
+    const insert = 'INSERT INTO places VALUES (?, ?, ?, (SELECT text FROM texts WHERE digest = ?), ?, ?)'
+    sql.run(insert, entry, seq, kind, BigInt(digest), time, chain)
+  }
+  return loosened
+}
