@@ -1,0 +1,74 @@
+import type { Json, SessionEvent, Summary } from '../../model/types.ts'
+import { fieldsOf, textOr } from '../../session/message-of.ts'
+import { openAIReading } from '../../session/openai-reading.ts'
+import type { Fold } from '../shared/progress.ts'
+import { promptTitle } from '../shared/title.ts'
+
+const BYTES_PER_OPERATION = 160
+
+export function isCall(item: Json, callId: unknown): boolean {
+  const fields = fieldsOf(item)
+  return fields.type === 'function_call' && fields.callId === callId
+}
+
+const sizeOf = (items: readonly Json[]) => items.reduce<number>((sum, item) => sum + JSON.stringify(item).length, 0)
+
+/** The history that a log's events add up to. Each call is one event, so that no backend can keep half of it. */
+export class History implements Fold {
+  /** Encoded, oldest first. */
+  readonly items: Json[] = []
+  /** The fingerprint of each transaction that was applied, by its operation id. */
+  readonly operations = new Map<string, string>()
+  #itemBytes = 0
+  #title: string | undefined
+
+  get weight(): number {
+    return this.#itemBytes + this.operations.size * BYTES_PER_OPERATION
+  }
+
+  add(event: SessionEvent): void {
+    const data = fieldsOf(event.data)
+    const items = Array.isArray(data.items) ? data.items : []
+    switch (event.type) {
+      case 'history/append':
+        this.#replaceLast(0, items)
+        break
+      case 'history/pop':
+        this.#replaceLast(1, [])
+        break
+      case 'history/replace-suffix':
+        this.#replaceLast(Number(data.count), items)
+        break
+      case 'history/compact':
+        this.#replaceLast(Infinity, items)
+        break
+      case 'history/clear':
+        this.#replaceLast(Infinity, [])
+        this.operations.clear()
+        break
+      case 'history/replace-call':
+        for (const [index, item] of items.entries()) this.#replaceCall((data.callIds as Json[])?.[index], item)
+    }
+    const { id, fingerprint } = fieldsOf(data.operation)
+    if (typeof id === 'string') this.operations.set(id, textOr(fingerprint, ''))
+    this.#title ??= promptTitle(openAIReading.messages(event))
+  }
+
+  summary(): Summary {
+    return { title: this.#title }
+  }
+
+  #replaceLast(count: number, items: readonly Json[]): void {
+    const removed = this.items.splice(Math.max(0, this.items.length - count))
+    for (const item of items) this.items.push(item)
+    this.#itemBytes += sizeOf(items) - sizeOf(removed)
+  }
+
+  /** The first call with this id is replaced, and any repeat of it is dropped. */
+  #replaceCall(callId: unknown, replacement: Json): void {
+    const first = this.items.findIndex((item) => isCall(item, callId))
+    if (first < 0) return
+    const rest = this.items.slice(first).filter((item) => !isCall(item, callId))
+    this.#replaceLast(this.items.length - first, [replacement, ...rest])
+  }
+}
