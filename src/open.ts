@@ -21,28 +21,38 @@ export interface StoreOptions {
   timeoutMs?: number
   /** For new logs under `jsonl:`. By default, what the folder uses already, else zstd. */
   compression?: 'zstd' | 'none'
+  /** The PostgreSQL schema that holds the store. By default the URL's `schema`, else `turnkeep`. */
+  schema?: string
+  /** How long a silent writer keeps its sessions on PostgreSQL. By default the URL's `lease_ms`, else 15 seconds. */
+  leaseMs?: number
 }
 
-/** Opens `agent.db`, `:memory:`, `rows:agent.db` or `jsonl:folder`, and creates the store if there is none. */
+/** Opens `agent.db`, `:memory:`, `rows:agent.db`, `jsonl:folder` or `postgres://...`, and creates the store if there is none. */
 export async function openStore(location: string, options: StoreOptions = {}): Promise<Store> {
   const problem = nodeVersionProblem(process.versions.node)
   if (problem) throw new TurnkeepError('STORAGE_FAILED', problem)
   if (typeof location !== 'string' || location.includes('\0')) {
     throw invalid("openStore takes a location, such as 'agent.db' or 'jsonl:sessions'.")
   }
-  checkOptions('openStore', options, ['readOnly', 'timeoutMs', 'compression'])
+  checkOptions('openStore', options, ['readOnly', 'timeoutMs', 'compression', 'schema', 'leaseMs'])
   const { readOnly = false, timeoutMs = 30_000, compression } = options
   if (typeof readOnly !== 'boolean') throw invalid('The option readOnly must be true or false.')
   if (!isCount(timeoutMs)) throw invalid('The option timeoutMs must be a whole number from 0.')
   if (![undefined, 'zstd', 'none'].includes(compression))
     throw invalid("The option compression must be 'zstd' or 'none'.")
-  return new BackedStore(await openBackend(location, { readOnly, timeoutMs, compression }), readOnly)
+  return new BackedStore(await openBackend(location, { ...options, readOnly, timeoutMs }), readOnly)
 }
 
 async function openBackend(location: string, options: StoreOptions & BackendOptions): Promise<Backend> {
+  // A URL that is mistyped or still in its quotes goes here too: as a path, its password would be printed.
+  if (/^[\s'"]*(\w+:)?postgres(ql)?:/i.test(location)) {
+    const { postgresEngine } = await import('./backends/postgres/postgres-engine.ts')
+    return new BlockBackend(await postgresEngine(location, options))
+  }
   // Only the scheme is repeated, because the rest may hold a password.
   const [, url] = /^(?!rows:|jsonl:)([a-z][a-z\d+.-]+):\/\//i.exec(location) ?? []
-  if (url) throw invalid(`There is no backend for ${url}:// locations. Use a path, rows:PATH or jsonl:FOLDER.`)
+  if (url)
+    throw invalid(`There is no backend for ${url}:// locations. Use a path, rows:PATH, jsonl:FOLDER or postgres://.`)
   const [, scheme, path = ''] = /^(?:(rows|jsonl):)?(.*)$/s.exec(location) ?? []
   if (path === '') throw invalid("The store's location has no path. Name one, such as 'agent.db' or 'jsonl:sessions'.")
   try {

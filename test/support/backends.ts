@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { onTestFinished } from 'vitest'
 import { openStore } from '../../src/index.ts'
+import { postgresBackends } from './postgres/shared.ts'
 import { scratch } from './scratch.ts'
 
 const local = (prefix, name) => async () => prefix + join(scratch(), name)
@@ -16,6 +17,7 @@ export const backends = [
   { name: 'rows', location: local('rows:', 'agent.db'), options: {} },
   { name: 'jsonl zstd', location: local('jsonl:', 'logs'), options: { compression: 'zstd' }, tears: true },
   { name: 'jsonl plain', location: local('jsonl:', 'logs'), options: { compression: 'none' }, tears: true },
+  ...postgresBackends,
 ]
 
 /** The file or folder that a local store is in. */

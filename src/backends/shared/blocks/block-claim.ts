@@ -26,6 +26,8 @@ export class BlockClaim implements Claim<EncodedBlock[]> {
   readonly #id: string
   readonly #ownership: Ownership
   readonly #context: ClaimContext
+  /** Chosen once, so that an engine can recognise a first append that failed, had landed, and is repeated. */
+  readonly #firstSalt = newSalt()
   #stored: { log: number; head: Head; tail: Tail } | undefined
   #broken: { info: SessionInfo; log: number; spans: Span[]; seq: number } | undefined
   #hasAppended = false
@@ -90,7 +92,7 @@ export class BlockClaim implements Claim<EncodedBlock[]> {
     const stored = this.#stored
     const backlog = stored?.tail.backlog
     if (backlog) await backlog
-    const { salt, base, baseEnd } = stored?.head ?? { salt: newSalt(), base: null, baseEnd: 0 }
+    const { salt, base, baseEnd } = stored?.head ?? { salt: this.#firstSalt, base: null, baseEnd: 0 }
     const head = headOf({ salt, head: to, updatedAt, base, baseEnd })
     const blocks = batches.length === 1 ? (batches[0] as EncodedBlock[]) : batches.flat()
     let weight = 0

@@ -1,0 +1,94 @@
+import { randomUUID } from 'node:crypto'
+import { hostname } from 'node:os'
+import { sessionOwned } from '../../model/failures.ts'
+import type { Database } from './database.ts'
+
+export const TAKEN_OVER = 'its lease ran out, and another writer took over'
+
+/** What a write shows to the server, which refuses any other epoch and any earlier serial. */
+export interface Fence {
+  id: string
+  epoch: string
+  serial: number
+}
+
+// A lease that is locked is being renewed by a write, or taken over.
+const RENEW = `
+  UPDATE leases SET expires_at = clock_timestamp() + duration WHERE id IN (
+    SELECT id FROM leases JOIN unnest($1::text[], $2::uuid[]) held(id, epoch) USING (id, epoch)
+    FOR NO KEY UPDATE OF leases SKIP LOCKED)`
+
+/**
+ * The ids that one store owns. Expiry, on the server's clock, only allows a takeover: a lease holds for as long as
+ * its epoch is the stored one. Epochs are random, so not even a server restored from a backup gives one out twice.
+ */
+export class Leases {
+  readonly #database: Database
+  readonly #renewals: Database
+  readonly #held = new Map<string, Fence>()
+  #timer: NodeJS.Timeout | undefined
+
+  constructor(database: Database, renewals: Database) {
+    this.#database = database
+    this.#renewals = renewals
+  }
+
+  async take(id: string): Promise<Fence> {
+    const { leaseMs, location } = this.#database.settings
+    const lease = { id, epoch: randomUUID(), serial: 0 }
+    const values = [id, lease.epoch, `process ${process.pid} on ${hostname()}`, `${leaseMs} milliseconds`]
+    const [row] = await this.#database.query<{ holder: string | null }>(
+      'SELECT take_lease($1, $2, $3, $4) AS holder',
+      values,
+    )
+    if (row?.holder) throw sessionOwned(id, location, printable(row.holder))
+    this.#held.set(id, lease)
+    this.#scheduleRenewal()
+    return lease
+  }
+
+  /** The lease on an id, if this store has taken it. */
+  of(id: string): Fence | undefined {
+    return this.#held.get(id)
+  }
+
+  async owner(id: string): Promise<string | undefined> {
+    const text = 'SELECT owner FROM leases WHERE id = $1 AND expires_at > clock_timestamp()'
+    const [row] = await this.#database.query<{ owner: string }>(text, [id])
+    return row && printable(row.owner)
+  }
+
+  /** Never fails: a lease that cannot be given back runs out. */
+  async release(lease: Fence): Promise<void> {
+    if (this.#held.get(lease.id) === lease) this.#held.delete(lease.id)
+    const { leaseMs, timeoutMs } = this.#database.settings
+    const attempts = { timeoutMs: Math.min(leaseMs, timeoutMs) }
+    await this.#database
+      .query('DELETE FROM leases WHERE id = $1 AND epoch = $2', [lease.id, lease.epoch], attempts)
+      .catch(() => {})
+  }
+
+  #scheduleRenewal(): void {
+    const intervalMs = Math.floor(this.#database.settings.leaseMs / 4)
+    this.#timer ??= setTimeout(async () => {
+      const held = [...this.#held.values()]
+      const values = [held.map(({ id }) => id), held.map(({ epoch }) => epoch)]
+      // After a failure the next round tries again. Writes find out for themselves whether the lease held.
+      if (held.length > 0)
+        await this.#renewals.query(RENEW, values, { timeoutMs: intervalMs, once: true }).catch(() => {})
+      this.#timer = undefined
+      if (this.#held.size > 0) this.#scheduleRenewal()
+    }, intervalMs).unref()
+  }
+}
+
+/** The fence for the next write under a lease. */
+export function nextFence(lease: Fence): Fence {
+  lease.serial++
+  return { ...lease }
+}
+
+/** Another machine chose this text, and it goes into messages. */
+function printable(owner: string): string {
+  return owner.replace(/\p{C}/gu, '?')
+}

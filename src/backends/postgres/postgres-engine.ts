@@ -1,0 +1,49 @@
+import { join } from 'node:path'
+import envPaths from 'env-paths'
+import { AsideFolder } from '../shared/aside-folder.ts'
+import { idDigest } from '../shared/id-digest.ts'
+import { appender } from './appender.ts'
+import * as changes from './changes.ts'
+import { connect } from './connect.ts'
+import { Hints } from './hints.ts'
+import { Leases } from './leases.ts'
+import { PostgresOwnership } from './postgres-ownership.ts'
+import * as queries from './queries.ts'
+import { type PostgresOptions, settingsOf } from './settings.ts'
+import type { PostgresEngine } from './sql.ts'
+import { upkeep, vacuum } from './upkeep.ts'
+
+/** Blocks in a schema of a PostgreSQL database. */
+export async function postgresEngine(url: string, options: PostgresOptions): Promise<PostgresEngine> {
+  const database = await connect(settingsOf(url, options))
+  const { location, identity } = database.settings
+  // A connection each for renewals, grouped appends and hints, so that waits for locks cannot starve them.
+  const prompt = database.beside(3)
+  const leases = new Leases(database, prompt)
+  const hints = new Hints(prompt)
+  const append = appender(database, prompt)
+  const aside = new AsideFolder(join(envPaths('turnkeep', { suffix: '' }).data, 'set-aside', idDigest(identity)))
+
+  const engine: PostgresEngine = {
+    kind: 'postgres',
+    location,
+    sql: database,
+    derived: () => database.beside(2, { ...database.settings, readOnly: false }),
+    upkeep: upkeep(database, aside),
+    find: (id) => queries.find(database, id),
+    list: (query) => queries.list(database, query),
+    blocks: (log, from, to) => queries.blocks(database, log, from, to),
+    logs: () => queries.logs(database),
+    swap: (log, swap) => changes.swap(database, log, swap),
+    reheader: (rows) => changes.reheader(database, leases, rows),
+    vacuum: () => vacuum(database),
+    own: async (id) => new PostgresOwnership(await leases.take(id), { engine, database, leases, append, hints, aside }),
+    owner: (id) => leases.owner(id),
+    watch: (id, wake) => hints.watch(id, wake),
+    async close() {
+      hints.close()
+      await Promise.all([database.close(), prompt.close()])
+    },
+  }
+  return engine
+}

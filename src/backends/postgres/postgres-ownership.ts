@@ -1,0 +1,124 @@
+import { headMoved, ownershipLost, sessionExists, sessionNotFound } from '../../model/failures.ts'
+import type { AsideFolder } from '../shared/aside-folder.ts'
+import type { Append, Engine, Head, LogRow, NewLog, Ownership } from '../shared/blocks/engine.ts'
+import type { Appender } from './appender.ts'
+import type { Database } from './database.ts'
+import type { Hints } from './hints.ts'
+import { type Fence, type Leases, nextFence, TAKEN_OVER } from './leases.ts'
+import { pack } from './pack.ts'
+import { logRow } from './queries.ts'
+import { remainder } from './remainder.ts'
+
+export interface OwnershipContext {
+  engine: Engine
+  database: Database
+  leases: Leases
+  append: Appender
+  hints: Hints
+  aside: AsideFolder
+}
+
+/**
+ * Writes under one lease, each exactly once. A write that got no answer is sent again, by us or by the user. The
+ * server refuses it if the first one landed, and after that refusal nothing earlier can still land, so what is
+ * stored then tells what happened.
+ */
+export class PostgresOwnership implements Ownership {
+  readonly #lease: Fence
+  readonly #context: OwnershipContext
+  /** The highest head of any write that got no answer. No event from this seq on can be ours unawares. */
+  #doubtfulHead = -1
+
+  constructor(lease: Fence, context: OwnershipContext) {
+    this.#lease = lease
+    this.#context = context
+  }
+
+  async create({ head, header, summary, blocks, source }: NewLog): Promise<number> {
+    const { database, engine, hints } = this.#context
+    const { id } = this.#lease
+    const { places, packed } = pack([blocks])
+    const write = { ...head, ...header, ...nextFence(this.#lease), summary, source, places: places[0] }
+    const [row] = await database.query<{ outcome: string; new_log: number }>(
+      'SELECT * FROM create_log($1, $2)',
+      [JSON.stringify(write), packed],
+      { onDoubt: () => this.#doubt(head) },
+    )
+    if (row?.outcome === 'stored') {
+      hints.changed(id)
+      return row.new_log
+    }
+    const stored = this.#doubtfulHead >= 0 ? (await engine.find(id))?.[0] : undefined
+    if (stored?.salt === head.salt && stored.header === header.text) {
+      await this.#complete(stored, head.baseEnd, { head, summary, blocks }, row?.outcome === 'lost')
+      return stored.log
+    }
+    if (row?.outcome === 'exists') throw sessionExists(id, engine.location)
+    if (row?.outcome === 'sourceGone') throw sessionNotFound(source?.id ?? id, engine.location)
+    throw this.#takenOver()
+  }
+
+  async append(append: Append): Promise<void> {
+    const { database, engine, hints } = this.#context
+    const { id } = this.#lease
+    const outcome = await this.#context.append(nextFence(this.#lease), append, () => this.#doubt(append.head))
+    if (outcome === 'stored') {
+      return hints.changed(id)
+    }
+    const from = append.expected.head
+    const stored = await logRow(database, append.log)
+    if (from < this.#doubtfulHead && stored?.salt === append.head.salt && stored.head > from) {
+      if (outcome === 'lost' || stored.id === id) return this.#complete(stored, from, append, outcome === 'lost')
+    }
+    if (outcome === 'lost') throw this.#takenOver()
+    throw headMoved(id, engine.location, from, stored?.id === id ? stored.head : undefined)
+  }
+
+  async remove(): Promise<boolean> {
+    const { database, aside, hints } = this.#context
+    const { id } = this.#lease
+    const storedLog = async () =>
+      (await database.query<{ log: number }>('SELECT log FROM sessions WHERE id = $1', [id]))[0]?.log
+    // Asked first, since a second attempt could not tell a session that it removed from one that never was.
+    const log = await storedLog()
+    let isInDoubt = false
+    const onDoubt = () => {
+      isInDoubt = true
+    }
+    const [row] = await database.query<{ held: boolean }>(
+      'SELECT remove_session($1) AS held',
+      [JSON.stringify(nextFence(this.#lease))],
+      { onDoubt },
+    )
+    if (!row?.held && !(isInDoubt && (await storedLog()) !== log)) throw this.#takenOver()
+    hints.changed(id)
+    await aside.forget(id)
+    return log !== undefined
+  }
+
+  release(): Promise<void> {
+    return this.#context.leases.release(this.#lease)
+  }
+
+  /** Finishes a write from seq `from`, of which an earlier attempt has stored a part, all, or more than all. */
+  async #complete(stored: LogRow, from: number, write: Omit<Append, 'log' | 'expected'>, isLost: boolean) {
+    const { engine, hints } = this.#context
+    const { id } = this.#lease
+    const blocks = await remainder(engine, stored, from, write.blocks)
+    if (isLost && (blocks?.length !== 0 || write.head.head > this.#doubtfulHead)) throw this.#takenOver()
+    if (!blocks) throw headMoved(id, engine.location, from, stored.head)
+    if (!isLost && (blocks.length > 0 || write.summary !== null)) {
+      const head = stored.head > write.head.head ? stored : write.head
+      await this.append({ log: stored.log, expected: stored, head, summary: write.summary, blocks })
+    }
+    hints.changed(id)
+  }
+
+  #doubt({ head }: Head): void {
+    this.#doubtfulHead = Math.max(this.#doubtfulHead, head)
+  }
+
+  #takenOver() {
+    return ownershipLost(this.#lease.id, this.#context.engine.location, TAKEN_OVER)
+  }
+}

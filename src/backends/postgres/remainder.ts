@@ -1,0 +1,35 @@
+import { decodeBlock } from '../../codec/decode.ts'
+import { type Block, encodeBlocks } from '../../codec/encode.ts'
+import { Form, stamp, unwrap } from '../../codec/envelope.ts'
+import { sameJson } from '../../model/json.ts'
+import { MiB } from '../../model/limits.ts'
+import type { SessionEvent } from '../../model/types.ts'
+import { Break } from '../shared/blocks/chain.ts'
+import type { Engine, LogRow } from '../shared/blocks/engine.ts'
+import { readSpan } from '../shared/blocks/read.ts'
+
+/**
+ * The part of `blocks`, which start at `from`, that a log does not hold yet. Undefined if it holds other events in
+ * their place. Events are compared, not bytes: the stored ones may have been batched otherwise, or sealed since.
+ */
+export async function remainder(
+  engine: Engine,
+  { log, salt, head }: LogRow,
+  from: number,
+  blocks: Block[],
+): Promise<Block[] | undefined> {
+  if (head < from) return undefined
+  const events: SessionEvent[] = []
+  for (const { start, bytes } of blocks) decodeBlock(unwrap(bytes), start, events)
+  try {
+    for await (const page of readSpan(engine, { log, salt, from, to: Math.min(head, from + events.length) })) {
+      if (!page.every((event) => sameJson(event, events[event.seq - from]))) return undefined
+    }
+  } catch (error) {
+    if (error instanceof Break) return undefined
+    throw error
+  }
+  const rest = encodeBlocks(events.slice(head - from), Form.loose, MiB / 2)
+  for (const { start, bytes } of rest) stamp(bytes, salt, start)
+  return rest
+}
