@@ -1,3 +1,6 @@
+export { type SearchHit, type SearchOptions, type SearchResult, search } from './insight/search/search.ts'
+export { type SqlRow, sql } from './insight/sql/sql.ts'
+export { type Stats, type StatsOptions, stats } from './insight/stats/stats.ts'
 export { type ErrorCode, TurnkeepError } from './model/errors.ts'
 export type {
   Damage,
@@ -19,3 +22,10 @@ export type { Recovery, Session } from './session/session.ts'
 export type { ContentBlock, Message, SessionEventMap, ToolCall } from './session/vocabulary.ts'
 export type { FollowOptions, ForkOptions, ListOptions, ReadOptions, Store } from './store/store.ts'
 export type { Writer } from './store/writer.ts'
+export { type ExportOptions, exportSessions } from './transfer/export.ts'
+export { type ImportOptions, importSessions } from './transfer/import.ts'
+export type { TransferResult } from './transfer/results.ts'
+export { type Compaction, type CompactOptions, compact } from './upkeep/compact.ts'
+export { type ForkAtTurnOptions, forkAtTurn } from './upkeep/fork-at-turn.ts'
+export { type PruneOptions, type Pruning, prune } from './upkeep/prune.ts'
+export { type RelocateOptions, type Relocation, relocate } from './upkeep/relocate.ts'

@@ -4,4 +4,16 @@ import type { Command } from 'commander'
 export const commands: Record<string, () => Promise<{ default: Command }>> = {
   ls: () => import('./commands/ls.ts'),
   show: () => import('./commands/show.ts'),
+  tail: () => import('./commands/tail.ts'),
+  search: () => import('./commands/search.ts'),
+  stats: () => import('./commands/stats.ts'),
+  sql: () => import('./commands/sql.ts'),
+  import: () => import('./commands/import.ts'),
+  export: () => import('./commands/export.ts'),
+  fork: () => import('./commands/fork.ts'),
+  relocate: () => import('./commands/relocate.ts'),
+  compact: () => import('./commands/compact.ts'),
+  rm: () => import('./commands/rm.ts'),
+  prune: () => import('./commands/prune.ts'),
+  dsh: () => import('./commands/dsh.ts'),
 }

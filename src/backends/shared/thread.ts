@@ -1,5 +1,5 @@
 import { extname } from 'node:path'
-import { parentPort, Worker } from 'node:worker_threads'
+import { parentPort, type Transferable, Worker } from 'node:worker_threads'
 import { type ErrorCode, type ErrorFields, messageOf, TurnkeepError } from '../../model/errors.ts'
 
 /** An object on another thread, as its caller sees it. */
@@ -50,10 +50,10 @@ export class Thread {
     return this.#death === undefined
   }
 
-  call(method: string, args: unknown[]): Promise<unknown> {
+  call(method: string, args: unknown[], transfer?: Transferable[]): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.#death) throw this.#death
-      this.#worker.postMessage([++this.#lastId, method, args] satisfies Call)
+      this.#worker.postMessage([++this.#lastId, method, args] satisfies Call, transfer)
       if (this.#calls.size === 0) this.#worker.ref()
       this.#calls.set(this.#lastId, { resolve, reject })
     })

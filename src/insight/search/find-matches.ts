@@ -1,8 +1,9 @@
 // Takes candidates from the index, and checks each against its log.
 import type { Unreadable } from '../../model/types.ts'
+import { readingOf } from '../../session/reading.ts'
 import type { Store } from '../../store/store.ts'
+import { typesToRead } from '../event-types.ts'
 import { readablePages } from '../readable-pages.ts'
-import { readingOf } from '../reading.ts'
 import { type Match, matchOf } from './match.ts'
 import { Kind, passagesOf } from './passages.ts'
 import type { Candidate, Query, SearchIndex } from './search-index.ts'
@@ -75,7 +76,7 @@ async function check(store: Store, group: Candidate[], { words, report }: Wanted
   if (inLog.length === 0) return matches
   const seqs = inLog.map(({ seq }) => seq)
   const reading = readingOf({ vocabulary })
-  const range = { from: Math.min(...seqs), to: Math.max(...seqs) + 1, types: reading.types }
+  const range = { from: Math.min(...seqs), to: Math.max(...seqs) + 1, types: typesToRead({ vocabulary }) }
   for await (const page of readablePages(store, id, range, report)) {
     for (const event of page) {
       for (const candidate of inLog.filter(({ seq }) => seq === event.seq)) {

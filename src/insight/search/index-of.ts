@@ -1,10 +1,13 @@
+import { isPostgresEngine } from '../../backends/postgres/sql.ts'
+import { BlockBackend } from '../../backends/shared/blocks/block-backend.ts'
 import { backed } from '../../store/backed-store.ts'
 import type { Backend } from '../../store/backend.ts'
 import type { Store } from '../../store/store.ts'
+import { postgresHome } from './postgres-home.ts'
 import type { IndexHome } from './search-index.ts'
 import { SqliteHome } from './sqlite-home.ts'
 
-export const SIDECAR = 'search-index'
+const SIDECAR = 'search-index'
 
 const homes = new WeakMap<Store, IndexHome>()
 
@@ -12,7 +15,9 @@ const homes = new WeakMap<Store, IndexHome>()
 export function indexOf(store: Store, backend: Backend): IndexHome {
   const known = homes.get(store)
   if (known) return known
-  const home = new SqliteHome(backend.upkeep.sidecar(SIDECAR))
+  const engine = backend instanceof BlockBackend ? backend.engine : undefined
+  const home =
+    engine && isPostgresEngine(engine) ? postgresHome(engine) : new SqliteHome(backend.upkeep.sidecar(SIDECAR))
   backed(store).beforeClose(() => home.close())
   homes.set(store, home)
   return home

@@ -1,6 +1,7 @@
 import type { Json, SessionEvent } from '../../model/types.ts'
+import type { Reading } from '../../session/reading.ts'
 import type { ToolCall } from '../../session/vocabulary.ts'
-import { type Reading, startedCallOf } from '../reading.ts'
+import { startedCallOf } from '../event-types.ts'
 import { tidy } from './words.ts'
 
 /** What a passage is. Indexes store these numbers. */
@@ -27,7 +28,7 @@ export function weightOf({ kind, text }: Passage, count = 1): number {
 export function passagesOf(event: SessionEvent, reading: Reading): Passage[] {
   const started = startedCallOf(event)
   const parts: [Kind, string][] = started ? [[Kind.call, textOfCall(started)]] : []
-  for (const { role, sourceKind = 'user', text, reasoning, toolCalls, toolResults } of reading.messagesOf(event)) {
+  for (const { role, sourceKind = 'user', text, reasoning, toolCalls, toolResults } of reading.messages(event)) {
     const isTyped = role === 'user' && sourceKind === 'user'
     parts.push([role === 'assistant' ? Kind.assistant : isTyped ? Kind.user : Kind.system, text])
     parts.push([Kind.reasoning, reasoning])

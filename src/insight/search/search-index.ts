@@ -22,6 +22,9 @@ export interface IndexHome {
   use<T>(work: (index: SearchIndex) => Promise<T>): Promise<T>
   /** Runs `work` if there is an index, then wipes all that was ever removed from it. */
   scrub(work: (index: SearchIndex) => Promise<void>): Promise<void>
+  /** In bytes; 0 if there is none. */
+  size(): Promise<number>
+  close(): Promise<void>
 }
 
 export interface Head {

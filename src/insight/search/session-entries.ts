@@ -3,10 +3,11 @@ import { createHash } from 'node:crypto'
 import zlib from 'node:zlib'
 import { hasOnlyGrown } from '../../backends/shared/blocks/records.ts'
 import type { SessionEvent, SessionInfo, Unreadable } from '../../model/types.ts'
+import { type Reading, readingOf } from '../../session/reading.ts'
 import { titleOf } from '../../session/summary.ts'
 import type { Store } from '../../store/store.ts'
+import { startedCallOf, typesToRead } from '../event-types.ts'
 import { readablePages } from '../readable-pages.ts'
-import { type Reading, readingOf, startedCallOf } from '../reading.ts'
 import { chainAfter, inheritsBelow } from '../shared-history.ts'
 import { Kind, ON_REQUEST, type Passage, passagesOf, weightOf } from './passages.ts'
 import { type Entry, folderOf, type Place, type Text } from './search-index.ts'
@@ -53,7 +54,7 @@ export async function* sessionEntries(
   const reading = readingOf(header)
   const kept: Cursor | undefined = stored === undefined ? undefined : JSON.parse(stored)
   const fresh = { depth: depthOf(extras), revision, vocabulary: header.vocabulary, end: 0, chain: 0, asked: [] }
-  const isGood = kept?.depth === fresh.depth && (await continues(store, info, kept, reading))
+  const isGood = kept?.depth === fresh.depth && (await continues(store, info, kept))
   const cursor: Cursor = isGood ? { ...kept, revision } : fresh
   let keep = cursor.end
   let found: [Passage, Spot][] = []
@@ -67,7 +68,7 @@ export async function* sessionEntries(
 
   let isDamaged = false
   // A damaged log is read to its damage, wherever its count of events stops.
-  const range = { from: cursor.end, to: info.damage ? undefined : eventCount, types: reading.types }
+  const range = { from: cursor.end, to: info.damage ? undefined : eventCount, types: typesToRead(header) }
   const pages = readablePages(store, header.id, range, (damage) => {
     isDamaged = true
     report(damage)
@@ -91,9 +92,10 @@ export async function* sessionEntries(
 }
 
 /** Whether the log still starts with what was indexed. Where other programs can rewrite it, only reading tells. */
-async function continues(store: Store, info: SessionInfo, cursor: Cursor, { types }: Reading): Promise<boolean> {
+async function continues(store: Store, info: SessionInfo, cursor: Cursor): Promise<boolean> {
   if (cursor.vocabulary !== info.header.vocabulary) return false
   if (hasOnlyGrown(cursor.revision, info.revision)) return true
+  const types = typesToRead(info.header)
   let chain = 0
   for await (const page of readablePages(store, info.header.id, { to: cursor.end, types }, () => {})) {
     chain = page.reduce(chainAfter, chain)
@@ -113,7 +115,7 @@ function advance(cursor: Cursor, event: SessionEvent): Spot {
 function newPassages(cursor: Cursor, event: SessionEvent, reading: Reading): Passage[] {
   const started = startedCallOf(event)
   if (started && cursor.asked.includes(started.id)) return []
-  const asked = reading.messagesOf(event).flatMap(({ toolCalls }) => toolCalls.map(({ id }) => id))
+  const asked = reading.messages(event).flatMap(({ toolCalls }) => toolCalls.map(({ id }) => id))
   if (asked.length > 0) cursor.asked = asked
   return passagesOf(event, reading)
 }

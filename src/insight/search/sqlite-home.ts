@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
+import { sizeOf } from '../../backends/shared/files.ts'
 import { MEMORY } from '../../backends/shared/sqlite/connection.ts'
 import type { Layout } from '../../backends/shared/sqlite/layout.ts'
 import { SqliteFile } from '../../backends/shared/sqlite/sqlite-file.ts'
@@ -105,6 +106,10 @@ export class SqliteHome implements IndexHome {
         await this.#remove()
       }
     })
+  }
+
+  async size(): Promise<number> {
+    return this.#path === MEMORY ? 0 : (await sizeOf(this.#path)) + (await sizeOf(`${this.#path}-wal`))
   }
 
   close(): Promise<void> {

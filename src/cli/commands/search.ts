@@ -1,0 +1,64 @@
+import { Command, Option } from 'commander'
+import { ROLES, type SearchHit, type SearchOptions, search } from '../../insight/search/search.ts'
+import { directory, moment } from '../search-filters.ts'
+import { formatTime } from '../terminal/format.ts'
+import { note, outputWidth, printJson, printLines, reportFailure } from '../terminal/output.ts'
+import { withProgress } from '../terminal/progress.ts'
+import { type Line, oneLine, styled } from '../terminal/text.ts'
+import { clip, clipLine, widthOf } from '../terminal/width.ts'
+import { examples, UsageError, wholeNumber } from '../usage.ts'
+import { withStore } from '../with-store.ts'
+
+export default new Command('search')
+  .description('find words in titles, messages and tool calls')
+  .argument('<words...>', 'all in one message, in any order; each may be a prefix')
+  .option('--cwd <directory>', 'only sessions in this directory or below it', directory)
+  .option('--since <when>', 'only from this date, or this long ago', moment)
+  .option('--until <when>', 'only before this date, or this long ago', moment)
+  .addOption(new Option('--role <role>', 'only this').choices(ROLES))
+  .option('--tool-output', 'also search what tools returned')
+  .option('-n, --limit <count>', 'how many hits, the best first', wholeNumber, 20)
+  .option('--json', 'print one hit a line')
+  .addHelpText(
+    'after',
+    examples('search flaky test --since 7d', 'search ENOENT --tool-output --cwd .', 'search -- --force-with-lease'),
+  )
+  .action((words: string[], { json, ...options }: SearchOptions & { json?: boolean }, command: Command) => {
+    const query = words.join(' ')
+    if (query.trim() === '') throw new UsageError('Give at least one word to search for.')
+    if (options.limit === 0) throw new UsageError('--limit must be at least 1.')
+    return withStore(command, 'read', async (store) => {
+      const { hits, unreadable = [] } = await withProgress((progress) =>
+        search(store, query, { ...options, onProgress: (done, total) => progress('Indexing', done, total) }),
+      )
+      if (json) await printJson(hits)
+      else if (hits.length > 0) await printLines(hitLines(hits, outputWidth()))
+      else note(`Nothing matches.${options.toolOutput || options.role ? '' : ' --tool-output searches more.'}`)
+      if (!json && hits.length === options.limit) note(styled('There may be more: raise --limit.', 'dim'))
+      for (const { reason } of unreadable) reportFailure(reason)
+    })
+  })
+
+/** A session's hits go together, in the place of its best one. */
+function* hitLines(hits: SearchHit[], width: number): Iterable<Line> {
+  for (const [index, [id, group]] of [...Map.groupBy(hits, (hit) => hit.id)].entries()) {
+    if (index > 0) yield ''
+    const title = oneLine(group[0]?.title ?? '')
+    yield [styled(id, 'cyan'), styled(title && `  ${clip(title, Math.max(8, width - widthOf(id) - 2))}`, 'bold')]
+    for (const hit of group) {
+      yield styled(`  seq ${hit.seq} · ${hit.role} · ${formatTime(hit.time)}`, 'dim')
+      yield ['    ', ...clipLine(highlighted(hit, width / 3), width - 4)]
+    }
+  }
+}
+
+/** What precedes the first match gives way, so that the match shows on a narrow terminal. */
+function highlighted({ snippet, highlights }: SearchHit, leadWidth: number): Line {
+  return [
+    clip(snippet.slice(0, highlights[0]?.[0]), Math.floor(leadWidth), 'start'),
+    ...highlights.flatMap(([start, end], index) => [
+      styled(snippet.slice(start, end), 'bold', 'yellow'),
+      snippet.slice(end, highlights[index + 1]?.[0]),
+    ]),
+  ]
+}

@@ -1,0 +1,64 @@
+import { Command } from 'commander'
+import { type SqlRow, sql } from '../../insight/sql/sql.ts'
+import { note, outputClosed, outputWidth, printJson, printLines } from '../terminal/output.ts'
+import { type Column, tableLines } from '../terminal/table.ts'
+import { styled } from '../terminal/text.ts'
+import { examples } from '../usage.ts'
+import { withStore } from '../with-store.ts'
+
+/** Rows are printed, and a table's columns are measured, this many at a time. */
+const PAGE_ROWS = 500
+
+const TABLES = `
+Tables:
+  sessions     id, version, created_at, cwd, parent_session
+  events       session_id, seq, type, time, data, source_event_seqs, surface_op
+  tool_calls   session_id, seq, time, turn, step, call_id, name, arguments,
+               result_seq, is_error, duration_ms
+  model_calls  session_id, seq, time, turn, step, provider, model,
+               input_tokens, output_tokens, cache_read_tokens,
+               reasoning_tokens, duration_ms`
+
+export default new Command('sql')
+  .description('run a read-only SQL query, whatever the backend')
+  .argument('<query>', "one SELECT, in SQLite's dialect")
+  .option('--json', 'print one row a line')
+  .addHelpText('after', TABLES)
+  .addHelpText('after', examples('sql "SELECT name, count(*) FROM tool_calls GROUP BY name"'))
+  .action((query: string, { json }: { json?: boolean }, command: Command) =>
+    withStore(command, 'read', async (store) => {
+      const rows: SqlRow[] = []
+      let count = 0
+      const flush = () => (json ? printJson : printPage)(rows.splice(0).map(printable))
+      try {
+        for await (const row of sql(store, query)) {
+          rows.push(row)
+          if (++count % PAGE_ROWS === 0) await flush()
+          if (outputClosed.aborted) return
+        }
+      } finally {
+        await flush()
+      }
+      if (count === 0 && !json) note('No rows.')
+    }),
+  )
+
+/** JSON has neither bytes nor integers past 2^53. */
+function printable(row: SqlRow): SqlRow {
+  const fields = Object.entries(row).map(([name, value]) => {
+    if (value instanceof Uint8Array) return [name, Buffer.from(value).toString('hex')]
+    return [name, typeof value === 'bigint' ? String(value) : value]
+  })
+  return Object.fromEntries(fields)
+}
+
+function printPage(rows: SqlRow[]): Promise<void> {
+  const columns = Object.keys(rows[0] ?? {}).map(
+    (title): Column =>
+      rows.some((row) => typeof row[title] === 'string') ? { title, cut: 'end' } : { title, align: 'right' },
+  )
+  const cells = rows.map((row) =>
+    Object.values(row).map((value) => (value === null ? styled('NULL', 'dim') : String(value))),
+  )
+  return printLines(rows.length > 0 ? tableLines(columns, cells, outputWidth()) : [])
+}

@@ -1,0 +1,24 @@
+import { Command } from 'commander'
+import { stats } from '../../insight/stats/stats.ts'
+import { resolveId } from '../ids.ts'
+import { statsReport } from '../stats-report.ts'
+import { outputWidth, printJson, printLines, reportFailure } from '../terminal/output.ts'
+import { withProgress } from '../terminal/progress.ts'
+import { examples } from '../usage.ts'
+import { withStore } from '../with-store.ts'
+
+export default new Command('stats')
+  .description('show disk use, tokens, tool calls and interrupted turns')
+  .argument('[id]', 'only this session; a unique prefix will do')
+  .option('--json', 'print all figures as one JSON value')
+  .addHelpText('after', examples('stats', 'stats chat-1', 'stats --json | jq .usage'))
+  .action((word: string | undefined, { json }: { json?: boolean }, command: Command) =>
+    withStore(command, 'read', async (store) => {
+      const id = word === undefined ? undefined : await resolveId(store, word)
+      const figures = await withProgress((progress) =>
+        stats(store, { id, onProgress: (done, total) => progress('Counting', done, total) }),
+      )
+      await (json ? printJson([figures]) : printLines(statsReport(figures, outputWidth())))
+      for (const { reason } of figures.unreadable ?? []) reportFailure(reason)
+    }),
+  )

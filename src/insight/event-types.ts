@@ -1,0 +1,23 @@
+import type { SessionEvent, SessionHeader } from '../model/types.ts'
+import { fieldsOf, textOr } from '../session/message-of.ts'
+import { readingOf } from '../session/reading.ts'
+import { TITLE_TYPE } from '../session/summary.ts'
+import type { ToolCall } from '../session/vocabulary.ts'
+
+const CALL_TYPE = 'tool/call'
+
+/** The types of the events that say something. No delta is among them. */
+export function typesToRead(header: Pick<SessionHeader, 'vocabulary'>): string[] {
+  return [...readingOf(header).types, ...(header.vocabulary === undefined ? [CALL_TYPE, TITLE_TYPE] : [])]
+}
+
+/** The call that an event starts. Usually a message has asked for it before. */
+export function startedCallOf({ type, data }: SessionEvent): ToolCall | undefined {
+  if (type !== CALL_TYPE) return undefined
+  const { callId, name, arguments: given = '' } = fieldsOf(data)
+  return {
+    id: textOr(callId, ''),
+    name: textOr(name, ''),
+    arguments: textOr(given, undefined) ?? JSON.stringify(given),
+  }
+}
