@@ -5,6 +5,7 @@ const LAYERS = [
   'index.ts',
   'cli',
   'adapters',
+  'upkeep',
   'transfer',
   'insight',
   'session',

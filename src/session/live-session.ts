@@ -6,7 +6,7 @@ import { AgentLoop } from './agent-loop.ts'
 import type { Journal } from './journal.ts'
 import { MESSAGE_TYPES } from './message-of.ts'
 import type { AppendOptions, Content, Recovery, ReplyOptions, Session } from './session.ts'
-import { TITLE_TYPE } from './summary.ts'
+import { titleDraft } from './summary.ts'
 import { messagesOn, windowStart } from './surface.ts'
 import type { Chunk, Message, SessionEventMap, ToolCall, TurnEndReason } from './vocabulary.ts'
 
@@ -102,9 +102,6 @@ export class LiveSession implements Session {
   }
 
   setTitle(title: string): SessionEvent {
-    // dsh replaces a title with one of its own making unless a user chose it.
-    return detach(
-      this.#journal.append({ type: TITLE_TYPE, data: { title, messageSeqs: [], source: { kind: 'user' } } }),
-    )
+    return detach(this.#journal.append(titleDraft(title)))
   }
 }

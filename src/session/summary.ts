@@ -1,8 +1,14 @@
 import type { SessionEvent, Summary } from '../model/types.ts'
 import { summaryFlaw } from '../model/validate.ts'
 import { fieldsOf, textOr } from './message-of.ts'
+import type { Draft } from './vocabulary.ts'
 
 export const TITLE_TYPE = 'session/title'
+
+/** dsh replaces a title with one of its own making unless a user chose it. */
+export function titleDraft(title: string): Draft {
+  return { type: TITLE_TYPE, data: { title, messageSeqs: [], source: { kind: 'user' } } }
+}
 
 /** The title that an event sets, if it sets one. */
 export function titleOf({ type, data }: SessionEvent): string | undefined {

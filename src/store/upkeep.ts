@@ -1,4 +1,4 @@
-import type { SessionEvent, SessionHeader } from '../model/types.ts'
+import type { Damage, SessionEvent, SessionHeader, SessionInfo } from '../model/types.ts'
 
 /** What a backend provides for looking after a store. Nothing here is on the append path. */
 export interface Upkeep {
@@ -14,6 +14,11 @@ export interface Upkeep {
   scan(id: string): AsyncIterable<Scanned>
   /** Faults in the store's own structure, which reading each session would not show. Never writes. */
   check(): Promise<StructureFault[]>
+  /** Damage that shows without decoding events. Absent if a list finds that much already. Never writes. */
+  probe?(info: SessionInfo): Promise<Damage | undefined>
+  /** Where deleted text has outlived a compaction, and what to do, as sentences. Absent if it cannot. Never writes. */
+  remnants?(): Promise<string[]>
+  readonly aside?: AsideFiles
   /** Keeps bytes durably in a file that goes when the session does. The same name replaces. Returns its path. */
   setAside(id: string, name: string, bytes: AsyncIterable<Uint8Array> | Iterable<Uint8Array>): Promise<string>
   /**
@@ -25,6 +30,13 @@ export interface Upkeep {
   compact(progress?: (done: number, total: number) => void): Promise<void>
   /** Copies the store, as of one moment for each session, to a path where nothing is. Returns the copy's location. */
   backup(path: string): Promise<string>
+}
+
+export interface AsideFiles {
+  /** The paths of all set-aside files. */
+  files(): Promise<string[]>
+  /** The folders that hold set-aside files of none of these ids. */
+  strays(ids: readonly string[]): Promise<string[]>
 }
 
 export type Scanned = { events: SessionEvent[] } | { unreadable: Uint8Array; reason: string }

@@ -2,6 +2,7 @@ import { cpSync, globSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test } from 'vitest'
 import { render } from '../../src/cli/terminal/text.ts'
+import { terminalLayout } from '../../src/cli/transcript/terminal-layout.ts'
 import { Transcript } from '../../src/cli/transcript/transcript.ts'
 import { cli } from '../support/cli.ts'
 import { hasRealData, realData } from '../support/real-data.ts'
@@ -15,7 +16,7 @@ const result = (callId, words, isError = false) => ['tool/result', { callId, con
 const delta = (words) => ['assistant/chunk', { chunk: { type: 'text-delta', index: 0, text: words } }]
 
 function shown(entries, { full = false, header = {} } = {}) {
-  const transcript = new Transcript(header, { full, width: Infinity })
+  const transcript = new Transcript(header, terminalLayout(full, Infinity))
   const lines = [...transcript.add(log(...entries)), ...transcript.end()]
   return lines.map((line) => render(line, false)).filter(Boolean)
 }

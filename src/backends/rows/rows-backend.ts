@@ -26,6 +26,11 @@ export class RowsBackend implements Backend {
       stamp: () => tables.stamp(),
       sizes: (ids) => tables.sizes(ids),
       scan: (id) => reader.scan(id),
+      async probe({ header: { id }, eventCount }) {
+        const head = (await tables.soundRows(id, eventCount)) < eventCount && (await tables.head(id))
+        const hole = head ? (await reader.survey(id, head, eventCount)).hole : undefined
+        return hole && { seq: hole.seq, reason: hole.reason }
+      },
       check: async () => [
         ...(await tables.integrityFaults()).map((reason) => ({ reason })),
         ...(await tables.strayRows()),

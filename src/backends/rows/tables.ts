@@ -61,6 +61,10 @@ export function connect(connection: Connection) {
     sizes: (ids: readonly string[]) =>
       connection.read(() => ids.map((id) => connection.get<{ bytes: number }>(SESSION_BYTES, id)?.bytes ?? 0)),
 
+    /** How many of a session's rows before `to` are there and hold JSON. */
+    soundRows: (id: string, to: number) =>
+      connection.read(() => connection.get<{ count: number }>(SOUND_ROWS, id, to)?.count ?? 0),
+
     /** Rows that no read reaches. */
     strayRows: () =>
       connection.read((): StructureFault[] =>
@@ -70,6 +74,9 @@ export function connect(connection: Connection) {
       ),
   }
 }
+
+const SOUND_ROWS = `
+  SELECT count(*) AS count FROM events WHERE session_id = ? AND seq >= 0 AND seq < ? AND json_valid(data)`
 
 /** The text of a session's rows, and 8 bytes for each integer. */
 const SESSION_BYTES = `

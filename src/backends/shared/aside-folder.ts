@@ -1,10 +1,12 @@
-import { rm } from 'node:fs/promises'
-import { basename, join } from 'node:path'
-import { type Bytes, makeFolder, replaceFile } from './files.ts'
+import { createReadStream } from 'node:fs'
+import { readdir, rm } from 'node:fs/promises'
+import { basename, dirname, join, relative } from 'node:path'
+import type { AsideFiles } from '../../store/upkeep.ts'
+import { type Bytes, makeFolder, replaceFile, unlessMissing } from './files.ts'
 import { idDigest } from './id-digest.ts'
 
 /** Set-aside bytes of a database's sessions, as plain files in a folder for each. */
-export class AsideFolder {
+export class AsideFolder implements AsideFiles {
   readonly #root: string
 
   constructor(root: string) {
@@ -19,7 +21,31 @@ export class AsideFolder {
     return path
   }
 
+  async files(): Promise<string[]> {
+    const entries = (await unlessMissing(readdir(this.#root, { withFileTypes: true, recursive: true }))) ?? []
+    return entries.filter((entry) => entry.isFile()).map(({ parentPath, name }) => join(parentPath, name))
+  }
+
+  async strays(ids: readonly string[]): Promise<string[]> {
+    const folders = new Set((await this.files()).map((path) => dirname(path)))
+    if (folders.size > 0) for (const id of ids) folders.delete(join(this.#root, idDigest(id)))
+    return [...folders]
+  }
+
+  async copyTo(root: string): Promise<void> {
+    for (const path of await this.files()) {
+      const copy = join(root, relative(this.#root, path))
+      await makeFolder(dirname(copy))
+      await unlessMissing(replaceFile(copy, bytesOf(path)))
+    }
+  }
+
   forget(id: string): Promise<void> {
     return rm(join(this.#root, idDigest(id)), { recursive: true, force: true })
   }
+}
+
+/** Opens the file only once it is read, so that a failure to open it reaches the reader. */
+async function* bytesOf(path: string): AsyncIterable<Uint8Array> {
+  yield* createReadStream(path)
 }

@@ -1,8 +1,9 @@
 // File operations that are durable when they resolve.
 import { randomUUID } from 'node:crypto'
-import { mkdir, open, rename, rm, stat, writeFile } from 'node:fs/promises'
+import { lstat, mkdir, open, rename, rm, stat, writeFile } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import { hasCode } from '../../model/errors.ts'
+import { invalid } from '../../model/validate.ts'
 
 export type Bytes = Uint8Array | Iterable<Uint8Array> | AsyncIterable<Uint8Array>
 
@@ -16,6 +17,10 @@ export function unlessMissing<T>(operation: Promise<T>): Promise<T | undefined> 
 
 export async function sizeOf(path: string): Promise<number> {
   return (await unlessMissing(stat(path)))?.size ?? 0
+}
+
+export async function checkFree(path: string): Promise<void> {
+  if (await unlessMissing(lstat(path))) throw invalid(`${path} already exists. Name a new path.`, { location: path })
 }
 
 /** Makes the entries of a folder durable. Windows cannot open a folder, and journals its entries itself. */

@@ -1,67 +1,80 @@
-import { Command } from 'commander'
+import { Command, Option } from 'commander'
 import { quote } from '../../model/errors.ts'
 import type { SessionInfo, SessionList, Unreadable } from '../../model/types.ts'
 import type { Store } from '../../store/store.ts'
-import { idsOf, shortIds } from '../ids.ts'
-import { formatAge, formatCount } from '../terminal/format.ts'
+import type { Inspected } from '../../upkeep/inspect.ts'
+import { type OverviewQuery, overview, STATES, sizesOf, statesOf } from '../../upkeep/overview.ts'
+import { forkTree } from '../fork-tree.ts'
+import { idsOf } from '../ids.ts'
+import { printSessions } from '../session-table.ts'
+import { counted, formatCount } from '../terminal/format.ts'
 import { note, printJson, reportFailure } from '../terminal/output.ts'
 import { withProgress } from '../terminal/progress.ts'
-import { type Column, printTable } from '../terminal/table.ts'
-import { type Line, oneLine, styled } from '../terminal/text.ts'
-import { shownTitle, withSummary } from '../titles.ts'
 import { examples } from '../usage.ts'
+import { directory, pastTime, positiveNumber } from '../values.ts'
 import { withStore } from '../with-store.ts'
 
-const COLUMNS: Column[] = [
-  { title: 'ID' },
-  { title: 'TITLE', cut: 'end' },
-  { title: 'AGE', align: 'right' },
-  { title: 'EVENTS', align: 'right' },
-  { title: 'DIRECTORY', cut: 'start' },
-]
+const TERMINAL_ROWS = 50
+
+interface Options extends OverviewQuery {
+  all?: boolean
+  tree?: boolean
+  json?: boolean
+}
 
 export default new Command('ls')
   .description('list sessions, last updated first')
+  .option('--cwd <directory>', 'only those in this directory or below it', directory)
+  .option('--since <when>', 'only those updated since an age or date, such as 7d', pastTime)
+  .option('--until <when>', 'only those last updated before an age or date', pastTime)
+  .addOption(new Option('--state <state>', 'only those with this mark').choices(STATES))
+  .option('-n, --limit <count>', `list at most so many (on a terminal, ${TERMINAL_ROWS})`, positiveNumber)
+  .addOption(new Option('-a, --all', 'list all, also on a terminal').conflicts('limit'))
+  .addOption(new Option('--tree', 'put forks under their parents').conflicts('json'))
   .option('--json', 'print one SessionInfo a line')
-  .addHelpText('after', examples('ls', 'ls --store jsonl:~/.dsh/sessions'))
-  .action((options: { json?: boolean }, command: Command) =>
+  .addHelpText('after', examples('ls --cwd . --since 7d', 'ls --tree', 'ls --store jsonl:~/.dsh/sessions'))
+  .action((options: Options, command: Command) =>
     withStore(command, 'read', async (store) => {
-      const list = await titledList(store)
-      if (options.json) await printJson(list.sessions)
-      else if (list.sessions.length > 0 || list.unreadable) await printTable(COLUMNS, rowsOf(list))
-      else note(`There are no sessions in ${store.location}.`)
-      reportDamage(list)
+      const list = await store.list()
+      const isGlance = process.stdout.isTTY && !options.all && !options.json
+      const query = { limit: isGlance ? TERMINAL_ROWS : undefined, ...options }
+      const { rows, isCut } = await withProgress((progress) =>
+        overview(store, list.sessions, query, (done, total) => progress('Looking at sessions', done, total)),
+      )
+      const infos = rows.map(({ info }) => info)
+      // No other filter can judge what has no header.
+      const unreadable = (options.state ?? 'damaged') === 'damaged' ? (list.unreadable ?? []) : []
+      if (options.json) await printJson(infos)
+      else if (rows.length + unreadable.length > 0) await printRows(store, rows, unreadable, list, options)
+      else note(`There are no ${list.sessions.length > 0 ? 'such ' : ''}sessions in ${store.location}.`)
+      if (isCut && options.limit === undefined) {
+        note(`These are ${formatCount(rows.length)} of ${counted(list.sessions.length, 'session')}. --all lists more.`)
+      }
+      reportDamage(infos, unreadable)
     }),
   )
 
-function titledList(store: Store): Promise<SessionList> {
-  return withProgress(async (progress) => {
-    const list = await store.list()
-    const sessions: SessionInfo[] = []
-    for (const info of list.sessions) {
-      progress('Reading titles', sessions.length, list.sessions.length)
-      sessions.push(await withSummary(store, info))
-    }
-    return { ...list, sessions }
-  })
-}
-
-function rowsOf(list: SessionList): Line[][] {
-  // Scripts get whole ids: a prefix that is unique today may not be tomorrow.
-  const short = shortIds(process.stdout.isTTY ? idsOf(list) : [])
-  const idCell = (id: string) => styled(short.get(id) ?? id, 'cyan')
-  const sessionRow = (info: SessionInfo): Line[] => [
-    idCell(info.header.id),
-    [info.damage ? styled('[damaged] ', 'red') : '', shownTitle(info) ?? styled('-', 'dim')],
-    formatAge(info.updatedAt),
-    formatCount(info.eventCount),
-    styled(oneLine(info.header.cwd ?? ''), 'dim'),
+async function printRows(
+  store: Store,
+  rows: Inspected[],
+  unreadable: Unreadable[],
+  list: SessionList,
+  { tree }: Options,
+) {
+  const placed = tree ? forkTree(rows, ({ info }) => info.header) : rows.map((row) => ['', row] as const)
+  const all = [
+    ...placed.map(([prefix, row]) => ({ id: row.info.header.id, info: row.info, states: statesOf(row), prefix })),
+    ...unreadable.flatMap(({ id }) => (id === undefined ? [] : { id })),
   ]
-  const unreadableRow = ({ id = '?' }: Unreadable): Line[] => [idCell(id), styled('[unreadable]', 'red')]
-  return [...list.sessions.map(sessionRow), ...(list.unreadable ?? []).map(unreadableRow)]
+  const sizes = await sizesOf(
+    store,
+    all.map(({ id }) => id),
+  )
+  const nameless = unreadable.filter(({ id }) => id === undefined).map(() => ({ id: '?' }))
+  await printSessions([...all.map((row, index) => ({ ...row, bytes: sizes[index] })), ...nameless], idsOf(list))
 }
 
-function reportDamage({ sessions, unreadable = [] }: SessionList): void {
+function reportDamage(sessions: SessionInfo[], unreadable: Unreadable[]): void {
   for (const { header, damage } of sessions) {
     if (!damage) continue
     const place = damage.seq === undefined ? '' : ` at seq ${damage.seq}`

@@ -1,23 +1,13 @@
 import type { JsonObject, SessionEvent, SessionHeader, SurfaceOp } from '../../model/types.ts'
 import { fieldsOf, messageIn, textOr } from '../../session/message-of.ts'
 import { type PlainMessage, type PlainResult, readMessage } from '../../session/read-message.ts'
+import { type Reading, readingOf } from '../../session/reading.ts'
 import type { ToolCall } from '../../session/vocabulary.ts'
 import { formatTime } from '../terminal/format.ts'
-import { type Line, styled } from '../terminal/text.ts'
-import {
-  argumentsInBrief,
-  asText,
-  brief,
-  excerpt,
-  prose,
-  remark,
-  rule,
-  speaker,
-  toolCall,
-  type View,
-} from './layout.ts'
+import type { Line } from '../terminal/text.ts'
+import { asText, type Layout } from './layout.ts'
 
-/** How many lines show, unless the view is full. */
+/** How many lines show, unless the layout is full. */
 const LINES = { reasoning: 2, context: 2, result: 4, compaction: 8 }
 const ENDINGS = new Map([
   ['error', 'failed'],
@@ -25,123 +15,161 @@ const ENDINGS = new Map([
 ])
 const READ_BLOCKS = ['text', 'reasoning', 'tool-call', 'tool-result']
 
+export interface Delta {
+  kind: 'text' | 'reasoning'
+  text: string
+}
+
+/** The piece of a streamed reply that an event holds, if any. */
+export function deltaOf({ type, data }: SessionEvent): Delta | undefined {
+  const chunk = type === 'assistant/chunk' ? fieldsOf(fieldsOf(data).chunk) : {}
+  if (chunk.type !== 'text-delta' && chunk.type !== 'reasoning-delta') return undefined
+  return { kind: chunk.type === 'text-delta' ? 'text' : 'reasoning', text: textOr(chunk.text, '') }
+}
+
 /** Turns a log into lines for a person, a page at a time. It keeps only the reply and the calls under way. */
 export class Transcript {
-  readonly #view: View
-  readonly #isForeign: boolean
+  readonly #layout: Layout
+  /** Absent for dsh's vocabulary, of which more is shown than its messages. */
+  readonly #foreign: Reading | undefined
   readonly #calls = new Map<string, ToolCall>()
   /** The call on the last line, whose result then needs no label. */
   #lastCall: string | undefined
   /** Deltas that no finished message has repeated yet. */
   #streamed = { text: '', reasoning: '' }
   #isInTurn = false
-  #hasMessages = false
+  #isEmpty = true
+  /** The last thing shown was the model's. Agent SDKs log one reply as several events. */
+  #isReplying = false
 
-  constructor({ vocabulary }: Pick<SessionHeader, 'vocabulary'>, view: View) {
-    this.#view = view
-    this.#isForeign = vocabulary !== undefined
+  constructor(header: Pick<SessionHeader, 'vocabulary'>, layout: Layout) {
+    this.#layout = layout
+    this.#foreign = header.vocabulary === undefined ? undefined : readingOf(header)
   }
 
   *add(events: Iterable<SessionEvent>): Iterable<Line> {
     for (const event of events) {
-      if (this.#isForeign) yield brief([styled(`${event.seq} ${event.type} `, 'dim'), asText(event.data)], this.#view)
-      else if (event.type === 'assistant/chunk') this.#stream(fieldsOf(fieldsOf(event.data).chunk))
+      const delta = deltaOf(event)
+      if (this.#foreign) yield* this.#foreignEvent(event, this.#foreign)
+      else if (delta) this.#streamed[delta.kind] += delta.text
       else yield* this.#event(event)
     }
+  }
+
+  /** Only the tool calls of a reply whose words were shown as they streamed. */
+  *addCalls({ toolCalls }: PlainMessage): Iterable<Line> {
+    this.#lastCall = undefined
+    for (const call of toolCalls) yield* this.#call(call)
   }
 
   /** What remains to be said once the log has run out. */
   *end(): Iterable<Line> {
     yield* this.#unfinished()
-    if (this.#isInTurn) yield* remark('This turn has not ended: it is still running, or its writer died', 'yellow')
-    else if (!this.#hasMessages && !this.#isForeign) yield* remark('No messages. --json prints every event', 'dim')
+    if (this.#isInTurn)
+      yield* this.#layout.remark('This turn has not ended: it is still running, or its writer died', 'yellow')
+    else if (this.#isEmpty) yield* this.#layout.remark('No messages. --json prints every event', 'dim')
+  }
+
+  *#foreignEvent(event: SessionEvent, reading: Reading): Iterable<Line> {
+    if (reading.types.length === 0) {
+      this.#isEmpty = false
+      yield* this.#layout.placeholder(`${event.seq} ${event.type}`, asText(event.data))
+    }
+    const remark = reading.remark?.(event)
+    if (remark) {
+      this.#isReplying = false
+      yield* this.#layout.remark(remark, 'magenta')
+    }
+    for (const message of reading.messages(event)) yield* this.#message(message)
   }
 
   *#event(event: SessionEvent): Iterable<Line> {
     const data = fieldsOf(event.data)
     const message = readMessage(event)
+    this.#isInTurn ||= /^(turn\/start$|step\/)/.test(event.type)
     if (message) {
-      this.#hasMessages = true
+      this.#isReplying = false
       if (typeof event.surfaceOp === 'object') yield* this.#compaction(event.surfaceOp, message)
-      else yield* this.#message(event, message)
+      else yield* this.#message(message, event)
     } else if (event.type === 'tool/call') {
       const call = { id: textOr(data.callId, ''), name: textOr(data.name, 'tool'), arguments: asText(data.arguments) }
       if (!this.#calls.has(call.id)) yield* this.#call(call)
     } else if (event.type === 'step/end' || event.type === 'llm/retry') {
       yield* this.#unfinished()
     } else if (event.type === 'turn/start') {
-      this.#isInTurn = true
-      yield* rule(`Turn ${asText(data.turn)} · ${formatTime(event.time)}`, this.#view)
+      yield* this.#layout.rule(`Turn ${asText(data.turn)} · ${formatTime(event.time)}`)
     } else if (event.type === 'turn/end') {
       yield* this.#turnEnd(fieldsOf(data.reason))
     }
   }
 
-  *#message(event: SessionEvent, message: PlainMessage): Iterable<Line> {
+  /** `event` is given for dsh's vocabulary, whose further fields are known. */
+  *#message(message: PlainMessage, event?: SessionEvent): Iterable<Line> {
     const { role, sourceKind = 'user', text } = message
-    const { source, content } = fieldsOf(messageIn(event))
+    const { source, content } = fieldsOf(event && messageIn(event))
+    const wasReplying = this.#isReplying
+    this.#isReplying = role === 'assistant'
+    this.#isEmpty = false
     if (role === 'tool') {
-      for (const result of message.toolResults) yield* this.#result(result, fieldsOf(fieldsOf(event.data).error))
+      for (const result of message.toolResults) yield* this.#result(result, fieldsOf(fieldsOf(event?.data).error))
       return
     }
     this.#lastCall = undefined
     if (role === 'assistant') {
       this.#streamed = { text: '', reasoning: '' }
+      if (!wasReplying) yield* this.#layout.speaker('Assistant', 'blue')
       yield* this.#reply(message)
-      for (const call of message.toolCalls) yield* this.#call(call)
-    } else if (role === 'user' && sourceKind === 'user' && event.type !== 'context/message') {
-      yield* speaker('User', 'green')
-      yield* prose(text)
+      yield* this.addCalls(message)
+    } else if (role === 'user' && sourceKind === 'user' && event?.type !== 'context/message') {
+      yield* this.#layout.speaker('User', 'green')
+      yield* this.#layout.prose(text)
     } else {
       const name = { user: 'Context', system: 'System', developer: 'Developer' }[role]
-      yield* speaker(name, 'magenta', textOr(fieldsOf(source).plugin, message.sourceKind))
-      yield* excerpt(text, LINES.context, this.#view)
+      yield* this.#layout.speaker(name, 'magenta', textOr(fieldsOf(source).plugin, message.sourceKind))
+      yield* this.#layout.excerpt(text, LINES.context)
     }
     for (const block of Array.isArray(content) ? content : []) {
       const type = textOr(fieldsOf(block).type, 'text')
-      if (!READ_BLOCKS.includes(type)) yield styled(`[${type}]`, 'dim')
+      if (!READ_BLOCKS.includes(type)) yield* this.#layout.placeholder(`[${type}]`)
     }
   }
 
-  *#reply({ text, reasoning }: { text: string; reasoning: string }, detail?: string): Iterable<Line> {
-    yield* speaker('Assistant', 'blue', detail)
-    if (reasoning.trim() !== '') yield* excerpt(reasoning, LINES.reasoning, this.#view, '┆')
-    yield* prose(text)
+  *#reply({ text, reasoning }: { text: string; reasoning: string }): Iterable<Line> {
+    if (reasoning.trim() !== '') yield* this.#layout.excerpt(reasoning, LINES.reasoning, true)
+    yield* this.#layout.prose(text)
   }
 
   #call(call: ToolCall): Iterable<Line> {
     this.#calls.set(call.id, call)
     this.#lastCall = call.id
-    return toolCall(call, this.#view)
+    return this.#layout.toolCall(call)
   }
 
   *#result({ callId, text, isError }: PlainResult, error: JsonObject): Iterable<Line> {
     const call = this.#calls.get(callId)
     const name = call?.name ?? 'tool'
-    const which = call && this.#lastCall !== callId ? argumentsInBrief(call) : []
+    const which = this.#lastCall === callId ? undefined : call
     const code = typeof error.code === 'string' ? ` (${error.code})` : ''
-    const short = { ...this.#view, full: false }
-    if (isError) yield brief([styled(`✗ ${name} failed${code}`, 'red'), ...which], short)
-    else if (this.#lastCall !== callId) yield brief([styled(`← ${name}`, 'yellow'), ...which], short)
+    if (isError) yield* this.#layout.resultLabel(`✗ ${name} failed${code}`, 'red', which)
+    else if (this.#lastCall !== callId) yield* this.#layout.resultLabel(`← ${name}`, 'yellow', which)
     this.#calls.delete(callId)
     this.#lastCall = undefined
-    yield* excerpt(text.trim() === '' ? '(no text)' : text, LINES.result, this.#view)
+    yield* this.#layout.excerpt(text.trim() === '' ? '(no text)' : text, LINES.result)
   }
 
   *#compaction(op: Exclude<SurfaceOp, 'append'>, { text, toolResults }: PlainMessage): Iterable<Line> {
     const { start, end, startSeq = start, endSeq = end } = fieldsOf(op)
     this.#lastCall = undefined
-    yield* rule(`Compacted: seq ${asText(startSeq)} to ${asText(endSeq)}, replaced by`, this.#view, 'magenta')
-    yield* excerpt(toolResults[0]?.text ?? text, LINES.compaction, this.#view)
-  }
-
-  #stream({ type, text }: JsonObject): void {
-    if (type === 'text-delta') this.#streamed.text += textOr(text, '')
-    if (type === 'reasoning-delta') this.#streamed.reasoning += textOr(text, '')
+    this.#isEmpty = false
+    yield* this.#layout.rule(`Compacted: seq ${asText(startSeq)} to ${asText(endSeq)}, replaced by`, 'magenta')
+    yield* this.#layout.excerpt(toolResults[0]?.text ?? text, LINES.compaction)
   }
 
   *#unfinished(): Iterable<Line> {
-    if (this.#streamed.text || this.#streamed.reasoning) yield* this.#reply(this.#streamed, 'unfinished')
+    if (this.#streamed.text || this.#streamed.reasoning) {
+      yield* this.#layout.speaker('Assistant', 'blue', 'unfinished')
+      yield* this.#reply(this.#streamed)
+    }
     this.#streamed = { text: '', reasoning: '' }
   }
 
@@ -152,6 +180,7 @@ export class Transcript {
     const kind = textOr(reason.kind, 'completed')
     const cause = textOr(fieldsOf(reason.error).message, '')
     if (kind === 'completed') return
-    yield* remark(`Turn ${ENDINGS.get(kind) ?? kind}${cause && `: ${cause}`}`, kind === 'error' ? 'red' : 'yellow')
+    const text = `Turn ${ENDINGS.get(kind) ?? kind}${cause && `: ${cause}`}`
+    yield* this.#layout.remark(text, kind === 'error' ? 'red' : 'yellow')
   }
 }

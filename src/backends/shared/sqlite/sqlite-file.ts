@@ -8,7 +8,7 @@ import { invalid } from '../../../model/validate.ts'
 import type { Upkeep } from '../../../store/upkeep.ts'
 import { AsideFolder } from '../aside-folder.ts'
 import { FileLocks } from '../file-locks.ts'
-import { makeFolder, sizeOf, syncFolder, unlessMissing } from '../files.ts'
+import { checkFree, makeFolder, sizeOf, syncFolder, unlessMissing } from '../files.ts'
 import type { Locks } from '../locks.ts'
 import { MemoryLocks } from '../memory-locks.ts'
 import type { BackendOptions } from '../options.ts'
@@ -57,11 +57,12 @@ export class SqliteFile {
   }
 
   /** The part of upkeep that does not depend on the layout. */
-  upkeep(): Pick<Upkeep, 'sidecar' | 'totalSize' | 'setAside' | 'backup'> {
+  upkeep(): Pick<Upkeep, 'sidecar' | 'totalSize' | 'setAside' | 'aside' | 'backup'> {
     return {
       sidecar: (name) => this.#sidecar(name),
       totalSize: async () => (await sizeOf(this.path)) + (await sizeOf(`${this.path}-wal`)),
       setAside: (id, name, bytes) => this.aside.keep(id, name, bytes),
+      aside: this.aside,
       backup: (path) => this.#backup(resolve(path)),
     }
   }
@@ -91,17 +92,23 @@ export class SqliteFile {
   }
 
   async #backup(path: string): Promise<string> {
+    // SQLite would apply a journal that it finds beside the copy.
+    for (const suffix of ['', '-wal', '-journal', '-aside']) await checkFree(path + suffix)
+    await makeFolder(dirname(path))
     const draft = `${path}.${randomUUID().slice(0, 8)}.tmp`
     try {
       await writeFile(draft, '', { flag: 'wx', mode: 0o600 })
       await this.methods().copyInto(draft)
       const copy = await open(draft, 'r+')
       await copy.sync().finally(() => copy.close())
+      // A rename would replace a file that has appeared meanwhile, and not every disk has hard links.
+      await writeFile(path, '', { flag: 'wx', mode: 0o600 })
       await rename(draft, path)
     } finally {
       await rm(draft, { force: true })
     }
     await syncFolder(dirname(path))
+    await this.aside.copyTo(`${path}-aside`)
     return path
   }
 }

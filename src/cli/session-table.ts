@@ -1,0 +1,53 @@
+import type { SessionInfo } from '../model/types.ts'
+import type { State } from '../upkeep/overview.ts'
+import { shortIds } from './ids.ts'
+import { formatAge, formatBytes, formatCount } from './terminal/format.ts'
+import { outputWidth } from './terminal/output.ts'
+import { type Column, printTable } from './terminal/table.ts'
+import { type Line, oneLine, styled } from './terminal/text.ts'
+import { clip } from './terminal/width.ts'
+import { shownTitle } from './titles.ts'
+
+/** Below this, the title gets the room of the event count. */
+const WIDE = 100
+const COLOURS = { live: 'green', interrupted: 'yellow', damaged: 'red' } as const
+const COLUMNS: Column[] = [
+  { title: 'ID' },
+  { title: 'TITLE', cut: 'end' },
+  { title: 'AGE', align: 'right' },
+  { title: 'EVENTS', align: 'right' },
+  { title: 'SIZE', align: 'right' },
+  { title: 'DIRECTORY', cut: 'start' },
+]
+
+export interface SessionRow {
+  id: string
+  bytes?: number
+  /** Absent if its header does not read. */
+  info?: SessionInfo
+  states?: State[]
+  /** The lines of a tree. */
+  prefix?: string
+}
+
+/** A shortened id is unique among `storedIds`. */
+export function printSessions(rows: readonly SessionRow[], storedIds: readonly string[]): Promise<void> {
+  const width = outputWidth()
+  // Scripts get whole ids: a prefix that is unique today may not be tomorrow.
+  const short = shortIds(process.stdout.isTTY ? storedIds : [])
+  const cellsOf = ({ id, bytes, info, states = info?.damage ? ['damaged'] : [], prefix = '' }: SessionRow): Line[] => {
+    const name = [styled(prefix, 'dim'), styled(short.get(id) ?? id, 'cyan')]
+    const size = bytes === undefined ? '' : formatBytes(bytes)
+    if (!info) return [name, styled('[unreadable]', 'red'), '', '', size]
+    return [
+      name,
+      [...states.map((state) => styled(`[${state}] `, COLOURS[state])), shownTitle(info) ?? styled('-', 'dim')],
+      formatAge(info.updatedAt),
+      formatCount(info.eventCount),
+      size,
+      styled(clip(oneLine(info.header.cwd ?? ''), Math.floor(width < WIDE ? width / 5 : width / 3), 'start'), 'dim'),
+    ]
+  }
+  const fitting = <T>(cells: T[]) => cells.filter((_, index) => width >= WIDE || COLUMNS[index]?.title !== 'EVENTS')
+  return printTable(fitting(COLUMNS), rows.map(cellsOf).map(fitting))
+}

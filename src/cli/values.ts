@@ -1,0 +1,49 @@
+// Parsers for the values of options and arguments.
+import { resolve } from 'node:path'
+import { InvalidArgumentError } from 'commander'
+import { isWindowsPath } from '../upkeep/directories.ts'
+import { expandHome } from './with-store.ts'
+
+const DAY_MS = 86_400_000
+const SPANS: Record<string, number> = {
+  min: 60_000,
+  h: DAY_MS / 24,
+  d: DAY_MS,
+  w: 7 * DAY_MS,
+  mo: 30 * DAY_MS,
+  y: 365 * DAY_MS,
+}
+
+/** An age such as `30d`, or a date such as `2026-03-01`, as a time. A bare `m` could be minutes or months. */
+export function pastTime(value: string): number {
+  const [, count, unit = ''] = /^(\d{1,5}(?:\.\d+)?) ?(min|h|d|w|mo|y)$/.exec(value) ?? []
+  if (count) return Date.now() - Math.round(Number(count) * (SPANS[unit] ?? 0))
+  const [, day, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d.*))?$/.exec(value) ?? []
+  const parsed = Date.parse(`${day}T${time}`)
+  // Date.parse takes 30 February for a day in March.
+  if (day && !Number.isNaN(parsed) && new Date(day).toISOString().startsWith(day)) return parsed
+  throw new InvalidArgumentError(
+    'Expected an age in min, h, d, w, mo or y, such as 30d, or a date, such as 2026-03-01.',
+  )
+}
+
+/** `500MB` or `2GiB`. A unit is required, since a number meant as megabytes would remove nearly everything. */
+export function byteSize(value: string): number {
+  const [, count, prefix = '', binary] = /^(\d{1,12}(?:\.\d+)?) ?(?:([kmgt])(i)?b?|b)$/i.exec(value) ?? []
+  const bytes = Math.floor(Number(count) * (binary ? 1024 : 1000) ** ' kmgt'.indexOf(prefix.toLowerCase()))
+  if (!Number.isSafeInteger(bytes))
+    throw new InvalidArgumentError('Expected a size with its unit, such as 500MB or 2GB.')
+  return bytes
+}
+
+/** A directory as a header would spell it. An absolute path of any platform stays as it is. */
+export function directory(value: string): string {
+  if (value === '') throw new InvalidArgumentError('Expected a path.')
+  const isAnotherPlatform = process.platform === 'win32' ? value.startsWith('/') : isWindowsPath(value)
+  return isAnotherPlatform ? value : resolve(expandHome(value))
+}
+
+export function positiveNumber(value: string): number {
+  if (!/^[1-9]\d{0,14}$/.test(value)) throw new InvalidArgumentError('Expected a whole number from 1.')
+  return Number(value)
+}

@@ -1,0 +1,48 @@
+import { forgetDeleted } from '../insight/forget.ts'
+import { quote } from '../model/errors.ts'
+import { checkOptions } from '../model/validate.ts'
+import { backed } from '../store/backed-store.ts'
+import type { Store } from '../store/store.ts'
+
+export const SERVER_REMAINS =
+  'PostgreSQL reuses the space of deleted sessions, but their text may remain in its data files, WAL and backups.'
+
+export interface CompactOptions {
+  onProgress?(done: number, total: number): void
+}
+
+export interface Compaction {
+  bytesBefore: number
+  bytesAfter: number
+  /** Where deleted text may remain, and what to do about it, as sentences. */
+  notWiped: string[]
+}
+
+/**
+ * Packs sessions as tightly as the backend can, wipes what was deleted, and gives space back. Safe beside writers.
+ * Rejects with `STORAGE_FAILED` if another program's read keeps deleted text in a database's WAL.
+ */
+export async function compact(store: Store, options: CompactOptions = {}): Promise<Compaction> {
+  checkOptions('compact', options, ['onProgress'])
+  return backed(store).change(async ({ kind, upkeep }) => {
+    const bytesBefore = await upkeep.totalSize()
+    try {
+      await upkeep.compact(options.onProgress)
+    } finally {
+      await forgetDeleted(store)
+    }
+    const { sessions, unreadable = [] } = await store.list()
+    const ids = [...sessions.map(({ header }) => header.id), ...unreadable.flatMap(({ id }) => id ?? [])]
+    // They may be the only copy of a log that did not import, so they are named and not removed.
+    const strays = ((await upkeep.aside?.strays(ids)) ?? []).map(
+      (folder) =>
+        `${quote(folder)} holds set-aside bytes of a session that is not stored. Remove it if you need none of them.`,
+    )
+    const notWiped = [
+      ...((await upkeep.remnants?.()) ?? []),
+      ...strays,
+      ...(kind === 'postgres' ? [SERVER_REMAINS] : []),
+    ]
+    return { bytesBefore, bytesAfter: await upkeep.totalSize(), notWiped }
+  })
+}

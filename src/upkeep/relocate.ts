@@ -1,0 +1,66 @@
+import { sessionOwned } from '../model/failures.ts'
+import type { Unreadable } from '../model/types.ts'
+import { checkOptions, completeHeader, invalid } from '../model/validate.ts'
+import { type BackedStore, backed } from '../store/backed-store.ts'
+import type { Store } from '../store/store.ts'
+import { movedCwd } from './directories.ts'
+import { checkFlag, checkFolder } from './options.ts'
+import { type Skipped, skip } from './skipped.ts'
+
+export interface RelocateOptions {
+  /** Changes nothing, and says what would move. */
+  dryRun?: boolean
+  onProgress?(done: number, total: number): void
+}
+
+export interface Relocation {
+  moved: { id: string; from: string; to: string }[]
+  /** Such as those that have a live writer. Running again moves only these. */
+  skipped: Skipped[]
+  /** Nothing tells whether these were in the folder. */
+  unreadable: Unreadable[]
+}
+
+/** Rewrites the `cwd` of every session in the folder `from`, or below it, for a project that is now at `to`. */
+export async function relocate(
+  store: Store,
+  from: string,
+  to: string,
+  options: RelocateOptions = {},
+): Promise<Relocation> {
+  const host = backed(store)
+  checkOptions('relocate', options, ['dryRun', 'onProgress'])
+  checkFlag('dryRun', options.dryRun)
+  checkFolder('The old directory', from)
+  checkFolder('The new directory', to)
+  const { sessions, unreadable = [] } = await store.list()
+  const moves = sessions.flatMap(({ header: { id, cwd = '' } }) => {
+    const moved = movedCwd(cwd, from, to)
+    return moved === undefined ? [] : [{ id, from: cwd, to: moved }]
+  })
+  const result: Relocation = { moved: [], skipped: [], unreadable }
+  for (const [done, move] of moves.entries()) {
+    options.onProgress?.(done, moves.length)
+    try {
+      if (options.dryRun) await checkUnowned(host, move.id)
+      else await apply(host, move)
+      result.moved.push(move)
+    } catch (error) {
+      skip(result.skipped, move.id, error)
+    }
+  }
+  return result
+}
+
+async function checkUnowned(store: BackedStore, id: string): Promise<void> {
+  const owner = await store.use((backend) => backend.owner(id))
+  if (owner !== undefined) throw sessionOwned(id, store.location, owner)
+}
+
+function apply(store: BackedStore, { id, from, to }: Relocation['moved'][number]): Promise<void> {
+  return store.owning(id, async (_, backend) => {
+    const header = (await backend.stat(id))?.header
+    if (header?.cwd !== from) throw invalid('It was moved or removed meanwhile.', { session: id })
+    await backend.upkeep.reheader([{ id, header: completeHeader({ ...header, cwd: to }) }])
+  })
+}
