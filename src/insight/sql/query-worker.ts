@@ -5,7 +5,7 @@ import { serve } from '../../backends/shared/thread.ts'
 import { messageOf } from '../../model/errors.ts'
 import { invalid } from '../../model/validate.ts'
 import { prepareQuery } from './prepare-query.ts'
-import { columnsOf, type Row, SCHEMA, type View } from './views.ts'
+import { columnsOf, isView, type Row, SCHEMA, type View } from './views.ts'
 
 const BATCH_ROWS = 1000
 const BATCH_MS = 50
@@ -53,7 +53,9 @@ const methods = {
   start({ query, sessions, bell }: Start, channel: MessagePort): string[] {
     port = channel
     const load = loader(bell)
-    database.function('load', { deterministic: true }, (view, rowid) => load(view as View, rowid as number))
+    database.function('load', { deterministic: true }, (view, rowid) =>
+      isView(view) && sessions[Number(rowid) - 1] ? load(view, Number(rowid)) : null,
+    )
     database.exec(`PRAGMA cache_size = -65536; ${SCHEMA} BEGIN`)
     const insert = inserter('sessions', 5)
     for (const row of sessions) insert.run(...row)

@@ -14,14 +14,22 @@ const COLUMNS = {
 
 export type View = keyof typeof COLUMNS
 
+export function isView(name: unknown): name is View {
+  return Object.hasOwn(COLUMNS, String(name))
+}
+
 export function columnsOf(view: View): string[] {
   return COLUMNS[view].match(/\b[a-z_]+\b/g) ?? []
 }
 
-/** CROSS JOIN fixes the order of the loops: SQLite tests a session's own columns, then calls `load`, then seeks. */
+/**
+ * CROSS JOIN fixes the order of the loops: SQLite tests a session's own columns, then calls `load`, then seeks.
+ * The row of no session keeps it from giving up on a join because the table is still empty.
+ */
 function viewSql(view: View): string {
   return `
     CREATE TABLE loaded_${view} (session INTEGER NOT NULL, ${COLUMNS[view]});
+    INSERT INTO loaded_${view} (session) VALUES (0);
     CREATE INDEX ${view}_by_seq ON loaded_${view} (session, seq);
     CREATE VIEW ${view} AS SELECT id AS session_id, ${columnsOf(view).join(', ')}
     FROM sessions CROSS JOIN loaded_${view} INDEXED BY ${view}_by_seq ON session = load('${view}', sessions.rowid);`
