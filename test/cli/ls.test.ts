@@ -2,12 +2,13 @@ import { globSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { stripVTControlCharacters } from 'node:util'
 import { expect, test } from 'vitest'
+import { forkTree } from '../../src/cli/fork-tree.ts'
 import { widthOf } from '../../src/cli/terminal/width.ts'
 import { cli, cliInTerminal, hasTerminal } from '../support/cli.ts'
 import { scratch } from '../support/scratch.ts'
 import { log, storeWith } from './stores.ts'
 
-test('sessions are listed newest first, with title, age, events and directory', async () => {
+test('sessions are listed newest first, with title, age, events, size and directory', async () => {
   const store = await storeWith([
     { id: 'old', title: 'Fix the build', cwd: '/home/dev', createdAt: Date.now() - 7_300_000 },
     { id: 'new', events: [{ type: 'note', seq: 0, time: Date.now(), data: 1 }] },
@@ -15,9 +16,9 @@ test('sessions are listed newest first, with title, age, events and directory', 
   expect(await cli(['ls', '--store', store])).toMatchObject({
     code: 0,
     lines: [
-      'ID   TITLE          AGE  EVENTS  DIRECTORY',
-      'new  -              now       1',
-      'old  Fix the build   2h       0  /home/dev',
+      'ID   TITLE          AGE  EVENTS  SIZE  DIRECTORY',
+      expect.stringMatching(/^new {2}- {14}now {7}1 {2}\d\d B$/),
+      'old  Fix the build   2h       0   0 B  /home/dev',
     ],
   })
 })
@@ -56,4 +57,30 @@ test.runIf(hasTerminal)('on a terminal the table fits, and has colour unless NO_
   expect(plain.stdout).toBe(stripVTControlCharacters(coloured.stdout))
   expect(plain.lines[1]).toMatch(/^session-ff3a7c80 {2}复刻.*….*….*\/app$/)
   expect(widthOf(plain.lines[1])).toBeLessThanOrEqual(80)
+})
+
+test('filters narrow the list', async () => {
+  const store = await storeWith([
+    { id: 'old', cwd: '/app/src', createdAt: Date.now() - 3 * 86_400_000 },
+    { id: 'new', cwd: '/app', createdAt: Date.now() },
+    { id: 'cut', cwd: '/app2', events: log(['turn/start', { turn: 1 }], ...Array(100).fill(['note', 1])) },
+  ])
+  const ids = async (...args) =>
+    (await cli(['ls', '--json', '--store', store, ...args])).json.map(({ header }) => header.id)
+  expect(await ids('--cwd', '/app', '--until', '2d')).toEqual(['old'])
+  expect(await ids('--since', '1w', '-n', '1')).toEqual(['new'])
+  expect(await ids('--state', 'interrupted', '-n', '1')).toEqual(['cut'])
+})
+
+test('a tree puts forks under their parents, and lists each session once whatever headers claim', () => {
+  const parents = { leaf: 'a', alone: 'gone', a: 'root', b: 'root', root: undefined, x: 'y', y: 'x', self: 'self' }
+  const headers = Object.entries(parents).map(([id, parentSession]) => ({ id, parentSession }))
+  const drawn = forkTree(headers, (header) => header).map(([prefix, { id }]) => prefix + id)
+  expect(drawn).toEqual(['root', '├ a', '│ └ leaf', '└ b', 'alone', 'y', '└ x', 'self'])
+})
+
+test.runIf(hasTerminal)('a terminal gets the first 50, and is told so', async () => {
+  const store = await storeWith(Array.from({ length: 52 }, (_, index) => ({ id: `s${index}` })))
+  const { lines } = await cliInTerminal(['ls', '--tree', '--store', store])
+  expect([lines.length, lines.at(-1)]).toEqual([52, expect.stringContaining('50 of 52 sessions')])
 })

@@ -120,3 +120,14 @@ test.runIf(hasRealData)('a log that dsh resumed after a crash shows the interrup
   const { stdout } = await cli(['show', header.id, '--store', `jsonl:${root}`])
   expect(stdout).toMatch(/→ bash.*✗ bash failed \(TOOL_OUTCOME_UNKNOWN\).*■ Turn interrupted/s)
 })
+
+test('--last gives the last turns, and --surface what the model sees', async () => {
+  const turn = (number, entry) => [['turn/start', { turn: number }], entry, ['turn/end', { turn: number }]]
+  const summary = ['user/message', { content: text('Summary') }, { surfaceOp: { op: 'replace', start: 1, end: 1 } }]
+  const store = await storeWith([{ id: 'a', events: log(...turn(1, said('one')), ...turn(2, said('two')), summary) }])
+  const show = (...args) => cli(['show', 'a', '--store', store, ...args])
+  expect((await show('--last', '1', '--json')).json.map(({ seq }) => seq)).toEqual([3, 4, 5, 6])
+  const { stdout } = await show('--surface')
+  expect(stdout).toMatch(/Summary\n\n● User\ntwo\n$/)
+  expect(stdout).not.toContain('one')
+})

@@ -1,0 +1,64 @@
+import { describe, expect, test } from 'vitest'
+import { compact, prune } from '../../src/index.ts'
+import { planPrune } from '../../src/upkeep/prune.ts'
+import { removePlanned } from '../../src/upkeep/removal.ts'
+import { backends, freshStore } from '../support/backends.ts'
+import { events, failure, idsOf, storeSession, T0 } from '../support/events.ts'
+
+const ids = (items) => items.map(({ id }) => id)
+
+/** `a` is the oldest. */
+async function aged(backend) {
+  const { store } = await freshStore(backend)
+  for (const [index, [id, cwd]] of Object.entries({ a: '/p/src', b: '/p2', c: '/p' }).entries()) {
+    await storeSession(
+      store,
+      { id, cwd, createdAt: T0 },
+      events(0, 3, () => ({ time: T0 + index })),
+    )
+  }
+  return store
+}
+
+describe.each(backends)('$name', (backend) => {
+  test('criteria narrow each other, and size takes the oldest first', async () => {
+    const store = await aged(backend)
+    const going = async (options) => (await prune(store, { ...options, dryRun: true })).removed
+    expect(ids(await going({ before: T0 + 2 }))).toEqual(['a', 'b'])
+    expect(ids(await going({ cwd: '/p' }))).toEqual(['a', 'c'])
+    expect(ids(await going({ cwd: '/p', before: T0 + 2 }))).toEqual(['a'])
+    expect(ids(await going({ unreadable: true }))).toEqual([])
+    const [, b, c] = await going({ maxBytes: 0 })
+    expect(ids(await going({ maxBytes: b.bytes + c.bytes }))).toEqual(['a'])
+    expect(ids(await going({ maxBytes: b.bytes + c.bytes - 1 }))).toEqual(['a', 'b'])
+    expect(idsOf(await store.list())).toHaveLength(3)
+  })
+
+  test('a live session, a new fork of an old one, and one written to since the plan all stay', async () => {
+    const store = await aged(backend)
+    await (await store.fork('a', { id: 'fork', at: 2 })).close()
+    await store.open('b')
+    const plan = await planPrune(store, { before: T0 + 1000 })
+    const writer = await store.open('c')
+    await writer.append(events(3, 4))
+    await writer.close()
+    const { removed, skipped } = await removePlanned(store, plan)
+    expect([ids(removed), ids(skipped)]).toEqual([['a'], ['b', 'c']])
+    await compact(store)
+    expect(await store.read('fork')).toEqual(events(0, 2, () => ({ time: T0 })))
+    expect(idsOf(await store.list()).sort()).toEqual(['b', 'c', 'fork'])
+  })
+})
+
+test.each([
+  [{}],
+  [{ dryRun: false }],
+  [{ cwd: '' }],
+  [{ before: Number.NaN }],
+  [{ maxBytes: '1GB' }],
+  [{ maxBytes: 0, dryrun: true }],
+])('prune refuses %j, and removes nothing', async (options) => {
+  const store = await aged(backends[0])
+  await expect(prune(store, options)).rejects.toMatchObject(failure('INVALID_INPUT'))
+  expect(idsOf(await store.list())).toHaveLength(3)
+})
