@@ -44,7 +44,7 @@ function parseHeader(value: unknown): Line {
   return { problem: `is a header that ${flaw.problem}`, isPastLimit: flaw.code === 'LIMIT_EXCEEDED' }
 }
 
-function parseEvents(value: unknown): Line {
+export function parseEvents(value: unknown): Line {
   if (!isObject(value)) return { problem: 'is not an event' }
   if (isPackedRow(value))
     return isSoundRow(value) ? { events: expandRow(value) } : { problem: 'is a broken packed row' }

@@ -1,0 +1,34 @@
+import { existsSync } from 'node:fs'
+import { Command } from 'commander'
+import { openStore } from '../../open.ts'
+import type { Store } from '../../store/store.ts'
+import { importSessions } from '../../transfer/import.ts'
+import { localPath } from '../../transfer/sources/find.ts'
+import { withProgress } from '../terminal/progress.ts'
+import { reportTransfer } from '../transfer-report.ts'
+import { examples } from '../usage.ts'
+import { expandHome, storeLocation, withStore } from '../with-store.ts'
+
+interface Options {
+  dryRun?: boolean
+  json?: boolean
+}
+
+export default new Command('import')
+  .description('bring in logs, exports and other stores, damaged ones too')
+  .argument('<source...>', "dsh's home, a folder of logs, a log, a web export, a dsh database or a store")
+  .option('--dry-run', 'report the same, and store nothing')
+  .option('--json', "print one log's result a line")
+  .addHelpText('after', examples('import ~/.dsh', 'import session.jsonl export.zip --dry-run'))
+  .action(async (sources: string[], { dryRun, json }: Options, command: Command) => {
+    const run = async (store: Store) => {
+      const results = await withProgress((onProgress) =>
+        importSessions(store, sources.map(expandHome), { dryRun, onProgress }),
+      )
+      await reportTransfer(results, { verb: 'imported', location: store.location, json, dryRun })
+    }
+    const path = localPath(storeLocation(command))
+    if (!dryRun || path === undefined || existsSync(path)) return withStore(command, dryRun ? 'read' : 'create', run)
+    const empty = await openStore(':memory:')
+    await run(empty).finally(() => empty.close())
+  })

@@ -1,0 +1,44 @@
+import { checkOptions, invalid } from '../model/validate.ts'
+import { backed } from '../store/backed-store.ts'
+import type { Store } from '../store/store.ts'
+import { copy } from './copy.ts'
+import { Destination } from './destination.ts'
+import type { OnProgress, TransferResult } from './results.ts'
+import { checkDistinct, findLogs } from './sources/find.ts'
+import type { Found } from './sources/source-log.ts'
+
+export interface ImportOptions {
+  /** Reports the same, and stores nothing. The store may be read-only. */
+  dryRun?: boolean
+  /** Leaves out the ids for which it returns true. It is asked about the ids of branches too. */
+  skip?: (id: string) => boolean
+  onProgress?: OnProgress
+}
+
+/**
+ * Brings in logs, folders, web exports, dsh databases and other stores, salvaging what is damaged. Sources are only
+ * read, nothing stored is overwritten, and running it again is safe. Gives a result for each log, failed ones too.
+ */
+export async function importSessions(
+  store: Store,
+  sources: string | Store | readonly (string | Store)[],
+  options: ImportOptions = {},
+): Promise<TransferResult[]> {
+  checkOptions('importSessions', options, ['dryRun', 'skip', 'onProgress'])
+  const destination = new Destination(backed(store), Boolean(options.dryRun))
+  if (!destination.isDry) await destination.store.change(async () => {})
+  const all = [sources].flat()
+  for (const source of all) {
+    if (source === '') throw invalid('A source cannot be empty. Name a file, a folder or a store.')
+    await checkDistinct(store, typeof source === 'string' ? source : backed(source))
+  }
+  const closers: (() => unknown)[] = []
+  try {
+    const found: Found[][] = []
+    options.onProgress?.('Looking for sessions')
+    for (const source of all) found.push(await findLogs(source, destination.store, (close) => closers.push(close)))
+    return await copy(destination, found.flat(), options)
+  } finally {
+    for (const close of closers.reverse()) await close()
+  }
+}

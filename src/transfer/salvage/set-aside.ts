@@ -1,0 +1,27 @@
+import { isUtf8 } from 'node:buffer'
+import { createHash } from 'node:crypto'
+import type { BackedStore } from '../../store/backed-store.ts'
+import type { SourceLog } from '../sources/source-log.ts'
+import type { Stretch } from './runs.ts'
+import { Selector } from './select.ts'
+
+function unreadableLine(bytes: Uint8Array, reason: string): string {
+  const [field, encoding] = isUtf8(bytes) ? (['text', 'utf8'] as const) : (['base64', 'base64'] as const)
+  return `${JSON.stringify({ unreadable: reason, [field]: Buffer.from(bytes).toString(encoding) })}\n`
+}
+
+async function* leftoverLines(log: SourceLog, leftover: Stretch[]): AsyncGenerator<Buffer> {
+  const selector = new Selector(leftover)
+  for await (const item of log.scan()) {
+    if ('unreadable' in item) yield Buffer.from(unreadableLine(item.unreadable, item.reason))
+    else yield Buffer.from(selector.pick(item.events).reduce((text, event) => `${text}${JSON.stringify(event)}\n`, ''))
+  }
+}
+
+/** Keeps what a log holds beside its sessions, as JSON lines. The file is named by its content, so reruns share it. */
+export async function setAside(store: BackedStore, id: string, log: SourceLog, leftover: Stretch[]): Promise<string> {
+  const digest = createHash('sha256')
+  for await (const bytes of leftoverLines(log, leftover)) digest.update(bytes)
+  const name = `unplaced-${digest.digest('hex').slice(0, 12)}.jsonl`
+  return store.change(({ upkeep }) => upkeep.setAside(id, name, leftoverLines(log, leftover)))
+}

@@ -1,0 +1,67 @@
+// The rows of dsh's retired SQLite backend, as the lines that its log would have. Pure.
+import { zstdDecompressSync } from 'node:zlib'
+import { type Line, parseEvents, TOO_LARGE } from '../../backends/jsonl/log/lines.ts'
+import { hasCode } from '../../model/errors.ts'
+import { MAX_EVENT_BYTES } from '../../model/limits.ts'
+
+export interface DshRow {
+  seq: number
+  type: string
+  time: number
+  data: string | Uint8Array
+  source_event_seqs: string | Uint8Array | null
+  surface_op: string | null
+  /** From schema 15. In schema 17, 0 marks a packed row. */
+  ignorable?: number | null
+}
+
+const utf8 = new TextDecoder('utf-8', { fatal: true })
+
+/** An unsigned varint, then zigzag varint differences. */
+function seqsOf(bytes: Uint8Array): number[] {
+  const seqs: number[] = []
+  let value = 0
+  let scale = 1
+  for (const byte of bytes) {
+    value += (byte & 0x7f) * scale
+    scale *= 128
+    if (byte & 0x80) continue
+    const last = seqs.at(-1)
+    seqs.push(last === undefined ? value : last + (value % 2 === 0 ? value / 2 : -(value + 1) / 2))
+    value = 0
+    scale = 1
+  }
+  if (scale !== 1) throw new RangeError('a varint is cut short')
+  return seqs
+}
+
+function recordOf({ seq, type, time, data: stored, source_event_seqs: sources, surface_op, ignorable }: DshRow) {
+  const data = JSON.parse(
+    typeof stored === 'string' ? stored : utf8.decode(zstdDecompressSync(stored, { maxOutputLength: MAX_EVENT_BYTES })),
+  )
+  if (ignorable === 0) return { type, seq0: seq, time0: time, data }
+  return {
+    type,
+    seq,
+    time,
+    data,
+    ...(sources !== null && { sourceEventSeqs: typeof sources === 'string' ? JSON.parse(sources) : seqsOf(sources) }),
+    ...(surface_op !== null && { surfaceOp: JSON.parse(surface_op) }),
+    ...(ignorable === 1 && { ignorable: true }),
+  }
+}
+
+export function lineOfRow(row: DshRow): Line {
+  try {
+    return parseEvents(recordOf(row))
+  } catch (error) {
+    return hasCode(error, 'ERR_BUFFER_TOO_LARGE') ? TOO_LARGE : { problem: 'does not decode' }
+  }
+}
+
+/** A row that does not read, as a line of JSON with its blobs in base64. */
+export function verbatimRow(row: DshRow): Buffer {
+  const spell = (_: string, value: unknown) =>
+    value instanceof Uint8Array ? { base64: Buffer.from(value).toString('base64') } : value
+  return Buffer.from(`${JSON.stringify(row, spell)}\n`)
+}

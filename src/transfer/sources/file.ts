@@ -1,0 +1,69 @@
+// Tells a single file's kind by its content.
+import { existsSync } from 'node:fs'
+import { copyFile, mkdtemp, rm } from 'node:fs/promises'
+import { tmpdir } from 'node:os'
+import { basename, join } from 'node:path'
+import { buffer } from 'node:stream/consumers'
+import { fileSource, slice } from '../../backends/jsonl/log/log-source.ts'
+import { openToLook } from '../../backends/shared/sqlite/connect.ts'
+import { resultCode, SQLITE, sqliteError } from '../../backends/shared/sqlite/driver.ts'
+import { openStore } from '../../open.ts'
+import { backed } from '../../store/backed-store.ts'
+import { DSH_APPLICATION_ID, dshDatabaseLogs } from './dsh-database.ts'
+import { logFile } from './log.ts'
+import type { Defer, Found } from './source-log.ts'
+import { storeLogs } from './store.ts'
+
+const BUSY_WAIT_MS = 5000
+
+/** SQLite reads a WAL through an index file, and would leave one beside a source that came without it. */
+async function readablePath(path: string, defer: Defer): Promise<string> {
+  if (!existsSync(`${path}-wal`) || existsSync(`${path}-shm`)) return path
+  const folder = await mkdtemp(join(tmpdir(), 'turnkeep-import-'))
+  defer(() => rm(folder, { recursive: true, force: true }))
+  const copy = join(folder, basename(path))
+  for (const suffix of ['', '-wal']) await copyFile(path + suffix, copy + suffix)
+  return copy
+}
+
+/** The sessions of a dsh database; else where to open another SQLite file; else undefined. */
+export async function lookWithSqlite(source: string, defer: Defer): Promise<Found[] | string | undefined> {
+  const path = await readablePath(source, defer)
+  let isKept = false
+  let database: ReturnType<typeof openToLook> | undefined
+  try {
+    database = openToLook(path)
+    database.exec(`PRAGMA busy_timeout = ${BUSY_WAIT_MS}`)
+    const marks = database.prepare('SELECT * FROM pragma_application_id, pragma_page_count').get()
+    if (marks?.application_id !== DSH_APPLICATION_ID) return marks?.page_count ? path : undefined
+    const found = dshDatabaseLogs(database, source)
+    isKept = true
+    defer(() => database?.close())
+    return found
+  } catch (cause) {
+    // The reader of logs has the better message for a file that cannot be opened.
+    if (resultCode(cause) === SQLITE.NOTADB || !database) return undefined
+    throw sqliteError(cause, source)
+  } finally {
+    if (!isKept) database?.close()
+  }
+}
+
+export async function locationLogs(location: string, defer: Defer): Promise<Found[]> {
+  const store = await openStore(location, { readOnly: true })
+  defer(() => store.close())
+  return storeLogs(backed(store))
+}
+
+export async function archiveLogs(path: string, defer: Defer): Promise<Found[]> {
+  return (await import('./zip.ts')).zipLogs(path, defer)
+}
+
+/** SQLite looks first: opening a live database in any other way would drop this process's locks on it. */
+export async function fileLogs(path: string, defer: Defer): Promise<Found[]> {
+  const database = await lookWithSqlite(path, defer)
+  if (typeof database === 'object') return database
+  if (database) return (await locationLogs(database, defer)).map((found) => ({ ...found, source: path }))
+  const magic = await buffer(slice(fileSource(path), 0, 2))
+  return magic.toString('latin1') === 'PK' ? archiveLogs(path, defer) : [{ source: path, open: () => logFile(path) }]
+}

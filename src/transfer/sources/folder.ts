@@ -1,0 +1,56 @@
+import { readdir, stat } from 'node:fs/promises'
+import { basename, join } from 'node:path'
+import { hasCode } from '../../model/errors.ts'
+import { archiveLogs, lookWithSqlite } from './file.ts'
+import { IGNORED_NAME, LOG_NAME, logFile, olderGenerations } from './log.ts'
+import { type Defer, type Found, failing } from './source-log.ts'
+
+const MAYBE_LOG = /\.(?:zstd?|json|txt|log|bak)$/i
+const MAYBE_DATABASE = /\.(?:db|sqlite3?)$/i
+const HOME_MARKS = ['profiles', 'settings.yaml', 'cordis.patch.yml', 'turnkeep.db']
+
+/** The same for every path that leads to one file or folder. */
+export async function identityOf(path: string): Promise<string> {
+  const { dev, ino } = await stat(path, { bigint: true })
+  return `${dev}:${ino}`
+}
+
+/** A file named as a log is reported if it is none. Other files count only if their content shows that they are. */
+async function fileInFolder(path: string, defer: Defer): Promise<Found[]> {
+  const found = { source: path, open: () => logFile(path) }
+  if (LOG_NAME.test(path)) return [found]
+  if (/\.zip$/i.test(path)) return archiveLogs(path, defer)
+  if (MAYBE_DATABASE.test(path)) {
+    const database = await lookWithSqlite(path, defer)
+    return typeof database === 'object' ? database : []
+  }
+  try {
+    return MAYBE_LOG.test(path) && (await found.open()) ? [found] : []
+  } catch (error) {
+    if (hasCode(error, 'UNSUPPORTED_FORMAT', 'LIMIT_EXCEEDED')) return []
+    throw error
+  }
+}
+
+/** Every log under a folder. `seen` has the identities of what is not to be entered, such as the destination. */
+export async function folderLogs(folder: string, seen: Set<string>, defer: Defer): Promise<Found[]> {
+  const names = (await readdir(folder)).sort()
+  const isHome =
+    names.includes('sessions') && (basename(folder) === '.dsh' || HOME_MARKS.some((mark) => names.includes(mark)))
+  const older = olderGenerations(names)
+  const found: Found[][] = []
+  for (const name of names) {
+    if (older.has(name) || IGNORED_NAME.test(name)) continue
+    if (isHome && !name.startsWith('sessions') && !MAYBE_DATABASE.test(name)) continue
+    const path = join(folder, name)
+    try {
+      const [stats, identity] = await Promise.all([stat(path), identityOf(path)])
+      if (seen.has(identity)) continue
+      if (stats.isDirectory()) found.push(await folderLogs(path, seen.add(identity), defer))
+      else if (stats.isFile()) found.push(await fileInFolder(path, defer))
+    } catch (error) {
+      if (LOG_NAME.test(name) || !hasCode(error, 'ENOENT', 'ELOOP')) found.push([failing(path, error)])
+    }
+  }
+  return found.flat()
+}

@@ -1,0 +1,77 @@
+// Logs in dsh's format, as files or as entries of an archive.
+import { basename, dirname } from 'node:path'
+import { logsAmong } from '../../backends/jsonl/layout.ts'
+import type { LogSource } from '../../backends/jsonl/log/log-source.ts'
+import { slice } from '../../backends/jsonl/log/log-source.ts'
+import { readLog } from '../../backends/jsonl/log/read-log.ts'
+import { scannedOf } from '../../backends/jsonl/log/scanned.ts'
+import { openLog, withLog } from '../../backends/jsonl/log-file.ts'
+import { readHeader, readSummary } from '../../backends/jsonl/sidecars.ts'
+import { TurnkeepError } from '../../model/errors.ts'
+import type { SessionHeader } from '../../model/types.ts'
+import type { Scanned } from '../../store/upkeep.ts'
+import type { SourceLog } from './source-log.ts'
+
+async function* scanOf(bytes: LogSource, name: string): AsyncGenerator<Scanned> {
+  for await (const records of readLog(bytes, name)) yield* scannedOf(records)
+}
+
+async function headerOf(bytes: LogSource, name: string): Promise<SessionHeader> {
+  let reason = 'it is empty'
+  for await (const [first] of readLog(bytes, name)) {
+    if (first?.kind === 'header') return first.header
+    if (first?.kind === 'unreadable') reason = first.reason
+    break
+  }
+  const advice = reason.includes('UTF-8')
+    ? 'If it is one, save it as UTF-8.'
+    : 'A log begins with a {"type":"session"} line.'
+  throw new TurnkeepError('UNSUPPORTED_FORMAT', `${name} is not a session log: ${reason}. ${advice}`, {
+    location: name,
+  })
+}
+
+export async function logIn(bytes: LogSource, source: string): Promise<SourceLog> {
+  return { source, header: await headerOf(bytes, source), scan: () => scanOf(bytes, source) }
+}
+
+/** Reads the file as long as it is now, so that what a live writer adds is left for the next import. */
+export async function logFile(path: string): Promise<SourceLog> {
+  const { identity, size, header } = await withLog(path, async (file) => ({
+    ...file,
+    header: await headerOf(file.source, path),
+  }))
+  async function* scan() {
+    const file = await openLog(path)
+    try {
+      if (file.identity !== identity) {
+        throw new TurnkeepError('STORAGE_FAILED', `${path} was replaced while it was being read. Try again.`)
+      }
+      yield* scanOf((start) => slice(file.source, start, size), path)
+    } finally {
+      await file.handle.close()
+    }
+  }
+  const log: SourceLog = { source: path, header, scan }
+  if (logsAmong([basename(path)]).length === 0) return log
+  // A jsonl store keeps beside the log what dsh's header line cannot hold.
+  const [whole, summary] = await Promise.all([readHeader(dirname(path), header), readSummary(dirname(path))])
+  const reason = 'the file beside it that completes its header does not read'
+  return {
+    ...log,
+    header: whole ?? header,
+    summary: summary ?? undefined,
+    damage: whole ? undefined : { seq: 0, reason, isWhole: false },
+  }
+}
+
+/** Of the names in one folder, the logs that a newer format has replaced. */
+export function olderGenerations(names: readonly string[]): Set<string> {
+  const logs = logsAmong(names)
+  return new Set(logs.filter(({ version }) => version !== logs[0]?.version).map(({ name }) => name))
+}
+
+export const LOG_NAME = /\.(?:jsonl|ndjson)(?:\.zstd?)?$/i
+
+/** Folders that hold no logs of the user's: ours, tools', and what macOS adds to archives. */
+export const IGNORED_NAME = /^(?:\.turnkeep|set-aside|node_modules|\.git|__MACOSX|\._.*)$|\.db-(?:aside|locks)$/

@@ -1,0 +1,33 @@
+import type { SessionHeader, Summary } from '../../model/types.ts'
+import type { Scanned } from '../../store/upkeep.ts'
+import type { Salvage } from '../results.ts'
+
+/** One session as some source holds it, damaged or not. */
+export interface SourceLog {
+  source: string
+  header: SessionHeader
+  summary?: Summary
+  /** The summary is copied as it is, and none is derived. */
+  isVerbatim?: boolean
+  /** How many events there must be, for a source that keeps a head and cannot tear. */
+  storedCount?: number
+  /** Damage that a scan does not show. */
+  damage?: Salvage
+  /** Everything after the header, in stored order. Each call starts again, and gives at least what the last did. */
+  scan(): AsyncIterable<Scanned>
+}
+
+/** A log that has been found and not yet read. */
+export interface Found {
+  source: string
+  id?: string
+  open(): Promise<SourceLog>
+}
+
+/** Stands for a source that could not even be looked into. */
+export function failing(source: string, error: unknown, id?: string): Found {
+  return { source, id, open: () => Promise.reject(error) }
+}
+
+/** Closes a source once the whole copy is over. */
+export type Defer = (close: () => unknown) => void
