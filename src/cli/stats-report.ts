@@ -1,5 +1,6 @@
 import type { Stats } from '../insight/stats/stats.ts'
-import { type ModelDay, TOKEN_FIELDS } from '../insight/stats/tally.ts'
+import type { ModelDay } from '../insight/stats/tally.ts'
+import { USAGE_FIELDS } from '../session/read-message.ts'
 import { shortIds } from './ids.ts'
 import { counted, formatBytes, formatCount, formatTime } from './terminal/format.ts'
 import { type Column, tableLines } from './terminal/table.ts'
@@ -67,8 +68,8 @@ function tokenSections(usage: ModelDay[]): Section[] {
       ...figures('CALLS', 'INPUT', 'OUTPUT', 'CACHED', 'REASONING'),
     ],
     rows: Array.from(Map.groupBy(usage, keyOf), ([key, rows]) => {
-      const sum = (field: 'calls' | (typeof TOKEN_FIELDS)[number]) => rows.reduce((all, row) => all + row[field], 0)
-      const tokens = TOKEN_FIELDS.map((field) => compact.format(sum(field)))
+      const sum = (field: 'calls' | (typeof USAGE_FIELDS)[number]) => rows.reduce((all, row) => all + row[field], 0)
+      const tokens = USAGE_FIELDS.map((field) => compact.format(sum(field)))
       return [[oneLine(key), formatCount(sum('calls')), ...tokens], sum('inputTokens') + sum('outputTokens')]
     }),
     most: MOST_ROWS,

@@ -24,7 +24,7 @@ export interface PlainMessage {
   model?: string
 }
 
-const USAGE_FIELDS = ['inputTokens', 'outputTokens', 'cacheReadTokens', 'reasoningTokens'] as const
+export const USAGE_FIELDS = ['inputTokens', 'outputTokens', 'cacheReadTokens', 'reasoningTokens'] as const
 
 /** A message that holds nothing but `fields`. */
 export function plainMessage(role: PlainMessage['role'], fields: Partial<PlainMessage>): PlainMessage {

@@ -86,7 +86,7 @@ describe.each(backends.filter(({ name }) => !/rows|jsonl/.test(name)))('matching
       reply('one kiwi'),
       reply('', { blocks: [asking] }),
       call('c', 'bash', { command: 'ls\nkiwi' }),
-      result('c', 'kiwi.txt'),
+      result('c', '\u001b[31mkiwi.txt'),
       reply('', { blocks: [{ type: 'reasoning', text: 'kiwi?' }] }),
       call('d', 'kiwi'),
     ])
@@ -98,6 +98,8 @@ describe.each(backends.filter(({ name }) => !/rows|jsonl/.test(name)))('matching
     expect(await inApp({ role: 'reasoning' })).toEqual([7])
     expect(await inApp({ since: T0 + 1000, until: T0 + 4000 })).toEqual([1, 3])
     expect(await found(store, 'kiwi', { role: 'user' })).toEqual(['b:0', 'a:1'])
+    await put(store, { id: 'w', cwd: 'C:\\Work\\app' }, [user('kiwi')])
+    expect(await found(store, 'kiwi', { cwd: 'c:/work/' })).toEqual(['w:0'])
   })
 
   test('looks past any number of near misses, and into a text of 150,000 different words', async () => {

@@ -1,23 +1,23 @@
 import { Command, Option } from 'commander'
 import { ROLES, type SearchHit, type SearchOptions, search } from '../../insight/search/search.ts'
-import { directory, moment } from '../search-filters.ts'
 import { formatTime } from '../terminal/format.ts'
 import { note, outputWidth, printJson, printLines, reportFailure } from '../terminal/output.ts'
 import { withProgress } from '../terminal/progress.ts'
 import { type Line, oneLine, styled } from '../terminal/text.ts'
 import { clip, clipLine, widthOf } from '../terminal/width.ts'
-import { examples, UsageError, wholeNumber } from '../usage.ts'
+import { examples, UsageError } from '../usage.ts'
+import { directory, pastTime, positiveNumber } from '../values.ts'
 import { withStore } from '../with-store.ts'
 
 export default new Command('search')
   .description('find words in titles, messages and tool calls')
   .argument('<words...>', 'all in one message, in any order; each may be a prefix')
   .option('--cwd <directory>', 'only sessions in this directory or below it', directory)
-  .option('--since <when>', 'only from this date, or this long ago', moment)
-  .option('--until <when>', 'only before this date, or this long ago', moment)
+  .option('--since <when>', 'only since an age or date, such as 7d', pastTime)
+  .option('--until <when>', 'only before an age or date', pastTime)
   .addOption(new Option('--role <role>', 'only this').choices(ROLES))
   .option('--tool-output', 'also search what tools returned')
-  .option('-n, --limit <count>', 'how many hits, the best first', wholeNumber, 20)
+  .option('-n, --limit <count>', 'how many hits, the best first', positiveNumber, 20)
   .option('--json', 'print one hit a line')
   .addHelpText(
     'after',
@@ -26,7 +26,6 @@ export default new Command('search')
   .action((words: string[], { json, ...options }: SearchOptions & { json?: boolean }, command: Command) => {
     const query = words.join(' ')
     if (query.trim() === '') throw new UsageError('Give at least one word to search for.')
-    if (options.limit === 0) throw new UsageError('--limit must be at least 1.')
     return withStore(command, 'read', async (store) => {
       const { hits, unreadable = [] } = await withProgress((progress) =>
         search(store, query, { ...options, onProgress: (done, total) => progress('Indexing', done, total) }),

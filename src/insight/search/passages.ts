@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from 'node:util'
 import type { Json, SessionEvent } from '../../model/types.ts'
 import type { Reading } from '../../session/reading.ts'
 import type { ToolCall } from '../../session/vocabulary.ts'
@@ -33,7 +34,8 @@ export function passagesOf(event: SessionEvent, reading: Reading): Passage[] {
     parts.push([role === 'assistant' ? Kind.assistant : isTyped ? Kind.user : Kind.system, text])
     parts.push([Kind.reasoning, reasoning])
     for (const call of toolCalls) parts.push([Kind.call, textOfCall(call)])
-    for (const result of toolResults) parts.push([Kind.output, result.text])
+    // A colour code ends in a letter, which would join the word after it.
+    for (const result of toolResults) parts.push([Kind.output, stripVTControlCharacters(result.text)])
   }
   const said = parts.filter(([, text]) => /\S/.test(text))
   return Array.from(

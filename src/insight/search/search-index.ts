@@ -87,5 +87,10 @@ export interface Candidate extends Omit<Place, 'digest'>, Pick<Entry, 'id' | 'cu
 /** A directory, spelled so that those inside it start with it, and so that any column of text can hold it. */
 export function folderOf(cwd: string | undefined): string | null {
   if (cwd === undefined) return null
-  return JSON.stringify(`${cwd}/`.replace(/[/\\]+/g, '/')).slice(1, -1)
+  const isWindows = /^([a-z]:([\\/]|$)|\\\\)/i.test(cwd)
+  const path = `${cwd}/`.normalize()
+  return JSON.stringify(isWindows ? path.toLowerCase().replace(/[/\\]+/g, '\\') : path.replace(/\/+/g, '/')).slice(
+    1,
+    -1,
+  )
 }

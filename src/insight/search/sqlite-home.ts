@@ -93,7 +93,9 @@ export class SqliteHome implements IndexHome {
   scrub(work: (index: SearchIndex) => Promise<void>): Promise<void> {
     return this.#inTurn(async () => {
       await this.#shut()
-      if (this.#path === MEMORY || !existsSync(this.#path)) return
+      if (this.#path === MEMORY) return
+      // Someone may have removed the file by hand, and left its WAL.
+      if (!existsSync(this.#path)) return this.#remove()
       this.#isOnDisk = true
       try {
         const index = await this.#open()

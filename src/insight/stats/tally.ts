@@ -1,7 +1,6 @@
+import { USAGE_FIELDS } from '../../session/read-message.ts'
 import type { Usage } from '../../session/vocabulary.ts'
 import type { ModelCall, ToolRun } from '../activity.ts'
-
-export const TOKEN_FIELDS = ['inputTokens', 'outputTokens', 'cacheReadTokens', 'reasoningTokens'] as const
 
 export interface ModelDay extends Required<Usage> {
   /** Local, as `2026-03-01`. */
@@ -37,7 +36,7 @@ export class Tally {
     const none = { calls: 0, inputTokens: 0, outputTokens: 0, cacheReadTokens: 0, reasoningTokens: 0 }
     const sums = this.#days.get(key) ?? { day, provider, model, ...none }
     sums.calls++
-    for (const field of TOKEN_FIELDS) sums[field] += call[field] ?? 0
+    for (const field of USAGE_FIELDS) sums[field] += call[field] ?? 0
     this.#days.set(key, sums)
   }
 
