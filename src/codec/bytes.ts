@@ -45,6 +45,13 @@ export class ByteWriter {
     this.length += this.#bytes.write(text, this.length)
   }
 
+  add(other: ByteWriter): void {
+    this.#reserve(other.length)
+    // A native copy costs more than it saves on a few bytes.
+    if (other.length > 64) this.length += other.#bytes.copy(this.#bytes, this.length, 0, other.length)
+    else for (let at = 0; at < other.length; at++) this.#bytes[this.length++] = other.#bytes[at] as number
+  }
+
   /** What was written, valid until the next write. */
   view(): Buffer {
     return this.#bytes.subarray(0, this.length)
@@ -67,7 +74,7 @@ export class ByteWriter {
 export class ByteReader {
   readonly bytes: Buffer
   at: number
-  end: number
+  readonly end: number
 
   constructor(bytes: Buffer, at = 0, end = bytes.length) {
     this.bytes = bytes
@@ -100,6 +107,12 @@ export class ByteReader {
     }
     const size = byte > 127 ? ((byte & 127) >> 1) + this.count() * 64 : byte >> 1
     return safe(byte & 1 ? base - size : base + size)
+  }
+
+  /** A reader of the bytes [from, to), counted from where this one stands. */
+  part(from: number, to: number): ByteReader {
+    if (to > this.left) throw malformed('ends too soon')
+    return new ByteReader(this.bytes, this.at + from, this.at + to)
   }
 
   /** Passes over some bytes, and returns where they begin. */

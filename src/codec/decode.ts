@@ -1,11 +1,10 @@
 import { TurnkeepError } from '../model/errors.ts'
 import { isObject } from '../model/json.ts'
-import type { Json, JsonObject, SessionEvent } from '../model/types.ts'
+import type { SessionEvent } from '../model/types.ts'
 import { restoreArrays } from './arrays.ts'
 import { type ByteReader, malformed } from './bytes.ts'
-import { MAX_RUN_EVENTS } from './encode.ts'
 import { type Envelope, openSection, Section } from './envelope.ts'
-import { makerOf } from './template.ts'
+import { expandRun, MAX_RUN_EVENTS, partOf, type Run } from './run.ts'
 
 export interface Selection {
   from: number
@@ -14,27 +13,21 @@ export interface Selection {
   types?: ReadonlySet<string>
 }
 
-/** One event, or one run, as a block's index describes it. */
-interface Segment {
-  type: string
-  seq: number
-  time: number
-  count: number
-  slot: number
-}
-
-/** Decodes a block bit by bit. A segment that is not selected is passed over without parsing it. */
+/** Decodes a block a run at a time. A run that is not selected is passed over without parsing it. */
 export class BlockDecoder {
   readonly #envelope: Envelope
   readonly #selection: Selection
   readonly #end: number
   readonly #index: ByteReader
   readonly #types: string[] = []
-  #columns: { numbers: ByteReader; lengths: ByteReader; text: ByteReader } | undefined
+  /** Decompressed only once a run is selected. */
+  #columns: Record<'numbers' | 'lengths' | 'text', ByteReader> | undefined
   #seq: number
   #time = 0
-  // Bytes of each section that belong to segments which were passed over.
-  #skipped = { numbers: 0, lengths: 0, text: 0 }
+  // Where the next run begins in each section.
+  #numbersAt = 0
+  #lengthsAt = 0
+  #textAt = 0
 
   constructor(envelope: Envelope, start: number, selection: Selection) {
     this.#envelope = envelope
@@ -44,101 +37,90 @@ export class BlockDecoder {
     this.#index = openSection(envelope, Section.index)
   }
 
-  /** Adds selected events to `events` until it holds `limit` or more. False once the block has no more. */
-  readInto(events: SessionEvent[], limit: number): boolean {
-    const end = Math.min(this.#end, this.#selection.to)
+  /** The next run that holds a selected event, whole. */
+  next(): Run | undefined {
     try {
-      while (this.#seq < end && events.length < limit) this.#step(events)
+      while (this.#seq < Math.min(this.#end, this.#selection.to)) {
+        const run = this.#step()
+        if (run) return run
+      }
+      return undefined
     } catch (cause) {
       throw cause instanceof TurnkeepError ? cause : malformed('holds text that is not an event', cause)
     }
-    return this.#seq < end
   }
 
-  #step(events: SessionEvent[]): void {
-    const segment = this.#nextSegment()
-    const numberBytes = this.#index.count()
-    const lengthBytes = this.#index.count()
-    const textBytes = this.#index.count()
-    const { from, types } = this.#selection
-    const skipped = this.#skipped
-    if (this.#seq <= from || (types && !types.has(segment.type))) {
-      skipped.numbers += numberBytes
-      skipped.lengths += lengthBytes
-      skipped.text += textBytes
-      return
+  /** Adds selected events to `events` until it holds `limit` or more. False once the block has no more. */
+  readInto(events: SessionEvent[], limit: number): boolean {
+    while (events.length < limit) {
+      const run = this.next()
+      if (!run) return false
+      expandRun(run, events, this.#selection.from, this.#selection.to)
     }
+    return true
+  }
+
+  #step(): Run | undefined {
+    const index = this.#index
+    const typeNumber = index.count()
+    if (typeNumber === this.#types.length) this.#types.push(index.text(index.count()))
+    const type = this.#types[typeNumber]
+    this.#time = index.after(this.#time)
+    // A count of 0 marks a lone event, which has no slot and may have lifted arrays.
+    const count = index.count()
+    const slot = count > 0 ? index.count() : 0
+    const seq = this.#seq
+    this.#seq += Math.max(count, 1)
+    if (!type || count > MAX_RUN_EVENTS || this.#seq > this.#end) throw malformed('has a false index')
+    const [numbersAt, lengthsAt, textAt] = [this.#numbersAt, this.#lengthsAt, this.#textAt]
+    this.#numbersAt += index.count()
+    this.#lengthsAt += index.count()
+    this.#textAt += index.count()
+    const { from, types } = this.#selection
+    if (this.#seq <= from || (types && !types.has(type))) return undefined
+
     this.#columns ??= {
       numbers: openSection(this.#envelope, Section.numbers),
       lengths: openSection(this.#envelope, Section.lengths),
       text: openSection(this.#envelope, Section.text),
     }
-    const { numbers, lengths, text } = this.#columns
-    text.skip(skipped.text)
-    const [joined, body] = JSON.parse(text.text(textBytes))
-    if (typeof joined !== 'string' || !isObject(body) || body.data === undefined) throw malformed('lacks an event')
-    const ends = [narrow(numbers, skipped.numbers, numberBytes), narrow(lengths, skipped.lengths, lengthBytes)] as const
-    if (segment.count > 1) {
-      expandRun(segment, body, joined, this.#columns, this.#selection, events)
-    } else {
-      restoreArrays(body, joined, this.#columns)
-      events.push({ type: segment.type, seq: segment.seq, time: segment.time, ...body } as SessionEvent)
-    }
+    const numbers = this.#columns.numbers.part(numbersAt, this.#numbersAt)
+    const lengths = this.#columns.lengths.part(lengthsAt, this.#lengthsAt)
+    const [text, body] = JSON.parse(this.#columns.text.part(textAt, this.#textAt).text(this.#textAt - textAt))
+    if (typeof text !== 'string' || !isObject(body) || body.data === undefined) throw malformed('lacks an event')
+    const run: Run = { type, seq, times: [this.#time], body, slot, text: count > 0 ? text : '', lengths: [] }
+    if (count > 0) readColumns(run, count, numbers, lengths)
+    else restoreArrays(body, text, { numbers, lengths })
     if (numbers.left > 0 || lengths.left > 0) throw malformed('has columns that do not fit its events')
-    ;[numbers.end, lengths.end] = ends
-    skipped.numbers = 0
-    skipped.lengths = 0
-    skipped.text = 0
-  }
-
-  #nextSegment(): Segment {
-    const index = this.#index
-    const number = index.count()
-    if (number === this.#types.length) this.#types.push(index.text(index.count()))
-    const type = this.#types[number]
-    this.#time = index.after(this.#time)
-    const count = index.count()
-    const seq = this.#seq
-    this.#seq += count
-    if (!type || count === 0 || count > MAX_RUN_EVENTS || this.#seq > this.#end) throw malformed('has a false index')
-    return { type, seq, time: this.#time, count, slot: count > 1 ? index.count() : 0 }
+    return run
   }
 }
 
-/** Confines a column to one segment's bytes. Returns the column's own end. */
-function narrow(column: ByteReader, skipped: number, bytes: number): number {
-  const end = column.end
-  column.skip(skipped)
-  column.at = column.skip(bytes)
-  column.end = column.at + bytes
-  return end
-}
-
-function expandRun(
-  { type, seq: first, time: firstTime, count, slot }: Segment,
-  body: JsonObject,
-  joined: string,
-  { numbers, lengths }: { numbers: ByteReader; lengths: ByteReader },
-  { from, to }: Selection,
-  events: SessionEvent[],
-): void {
-  const isBare = Object.keys(body).length === 1
-  const make = makerOf(isBare ? (body.data as Json) : body, slot)
-  let time = firstTime
-  let textAt = 0
-  for (let seq = first; seq < first + count; seq++) {
-    if (seq > first) time = numbers.after(time)
-    const textStart = textAt
-    if (slot > 0) textAt += lengths.count()
-    if (seq < from || seq >= to) continue
-    const made = make(joined.slice(textStart, textAt))
-    events.push(isBare ? { type, seq, time, data: made } : ({ type, seq, time, ...(made as object) } as SessionEvent))
+function readColumns(run: Run, count: number, numbers: ByteReader, lengths: ByteReader): void {
+  for (let time = run.times[0] as number; run.times.length < count; ) {
+    time = numbers.after(time)
+    run.times.push(time)
   }
-  if (textAt !== joined.length) throw malformed('has strings that do not add up to their text')
+  let total = 0
+  while (run.slot > 0 && run.lengths.length < count) {
+    const length = lengths.count()
+    run.lengths.push(length)
+    total += length
+  }
+  if (total !== run.text.length) throw malformed('has strings that do not add up to their text')
 }
 
-/** The selected events of a block, all at once. */
-export function decodeBlock(envelope: Envelope, start: number, events: SessionEvent[] = [], to = Infinity) {
+/** All of a block before the seq `to`. */
+export function decodeRuns(envelope: Envelope, start: number, to = Infinity): Run[] {
+  const decoder = new BlockDecoder(envelope, start, { from: start, to })
+  const runs: Run[] = []
+  for (let run = decoder.next(); run; run = decoder.next()) runs.push(partOf(run, run.seq, to, 0))
+  return runs
+}
+
+/** Like `decodeRuns`, as events. */
+export function decodeBlock(envelope: Envelope, start: number, to = Infinity): SessionEvent[] {
+  const events: SessionEvent[] = []
   new BlockDecoder(envelope, start, { from: start, to }).readInto(events, Infinity)
   return events
 }

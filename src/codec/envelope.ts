@@ -34,14 +34,18 @@ export interface Envelope {
 const head = new ByteWriter()
 
 /** A block without its checksum, which `stamp` adds once the block's place is known. */
-export function wrap(form: Form, count: number, sections: readonly Buffer[]): Buffer {
-  const stored = form === Form.loose ? sections : sections.map((section) => compress(section, ZSTD_LEVELS[form]))
+export function wrap(form: Form, count: number, sections: readonly ByteWriter[]): Buffer {
   head.clear()
   for (let byte = 0; byte < CHECKSUM_BYTES; byte++) head.count(0)
   head.count(form)
   head.count(count)
   for (const section of sections) head.count(section.length)
-  if (form !== Form.loose) for (const section of stored) head.count(section.length)
+  if (form === Form.loose) {
+    for (const section of sections) head.add(section)
+    return Buffer.from(head.view())
+  }
+  const stored = sections.map((section) => compress(section.view(), ZSTD_LEVELS[form]))
+  for (const section of stored) head.count(section.length)
   return Buffer.concat([head.view(), ...stored])
 }
 

@@ -1,6 +1,4 @@
-// A run is a stretch of events that differ only in seq, time and one string: its slot. It is found by shape alone.
-import type { Json, JsonObject, SessionEvent } from '../model/types.ts'
-import { malformed } from './bytes.ts'
+import type { JsonObject, SessionEvent } from '../model/types.ts'
 
 /** Events above this size, counted as 8 a value plus the length of keys and strings, are not part of runs. */
 export const MAX_MEMBER_SIZE = 2048
@@ -18,8 +16,8 @@ class Shape {
 
 /** An event's fields other than type, seq and time, for comparing the events that follow with it. */
 export class Template {
-  /** Which string varies, counting strings from 1 in the order of the JSON text. 0 until one has. */
-  slot = 0
+  /** Which string varies. 0 until one has. */
+  slot: number
   /** The slot's value in the template's own event. */
   firstText = ''
   /** The slot's value in the event that last matched. */
@@ -30,7 +28,8 @@ export class Template {
   #varied = 0
   #original = ''
 
-  constructor(body: JsonObject) {
+  constructor(body: JsonObject, slot: number) {
+    this.slot = slot
     this.#shape = this.#shapeOf(body) as Shape
   }
 
@@ -88,37 +87,4 @@ export class Template {
       members.map((member) => this.#shapeOf(member)),
     )
   }
-}
-
-export type Maker = (text: string) => Json
-
-/** A function that makes a fresh copy of `body`, with its argument in the slot. Copies share no object. */
-export function makerOf(body: Json, slot: number): Maker {
-  let strings = 0
-  let room = MAX_MEMBER_SIZE
-
-  function plan(value: Json | undefined): Maker | undefined {
-    room -= 8
-    if (room < 0) throw malformed('repeats an event that is too large')
-    if (typeof value === 'string') return ++strings === slot ? (text) => text : undefined
-    if (typeof value !== 'object' || value === null) return undefined
-    if (Array.isArray(value)) {
-      const makers = value.map(plan)
-      return (text) => value.map((item, at) => makers[at]?.(text) ?? item)
-    }
-    const fills: [string, Maker][] = []
-    for (const key of Object.keys(value)) {
-      const maker = plan(value[key])
-      if (maker) fills.push([key, maker])
-    }
-    return (text) => {
-      const copy = { ...value }
-      for (const [key, maker] of fills) copy[key] = maker(text)
-      return copy
-    }
-  }
-
-  const maker = plan(body) ?? (() => body)
-  if (slot > strings) throw malformed('varies a string that its event lacks')
-  return maker
 }

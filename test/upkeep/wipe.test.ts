@@ -26,7 +26,10 @@ function blocksOf(location) {
   const database = otherProgram(location, { readOnly: true })
   const rows = database.prepare('SELECT place & 0xfffffffff AS start, bytes FROM blocks').all()
   database.close()
-  return rows.map(({ start, bytes }) => ({ bytes, text: JSON.stringify(decodeBlock(unwrap(Buffer.from(bytes)), start, [])) }))
+  return rows.map(({ start, bytes }) => ({
+    bytes,
+    text: JSON.stringify(decodeBlock(unwrap(Buffer.from(bytes)), start)),
+  }))
 }
 
 function* framesIn(bytes) {

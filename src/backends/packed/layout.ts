@@ -41,7 +41,7 @@ export const packedLayout: Layout = {
   applicationId: 0x544b4550, // "TKEP"
   steps: [{ version: 1, sql: SCHEMA_1 }],
   // A commit writes whole pages, and a live batch is a few hundred bytes.
-  birthPragmas: 'PRAGMA page_size = 1024; PRAGMA auto_vacuum = INCREMENTAL',
+  birthPragmas: 'PRAGMA page_size = 1024',
   probe: 'SELECT 1 FROM logs, headers, summaries, blocks',
   module: moduleBeside(import.meta.url, 'tables'),
 }

@@ -2,20 +2,25 @@
 import { createHash } from 'node:crypto'
 import { type Bundle, unbundle } from '../../codec/bundle.ts'
 import type { Swap } from '../../codec/seal.ts'
+import { MiB } from '../../model/limits.ts'
 import type { ListQuery } from '../../store/backend.ts'
 import type { HeaderRow } from '../shared/blocks/engine.ts'
 import type { Connection } from '../shared/sqlite/connection.ts'
 import * as changes from './changes.ts'
 import * as queries from './queries.ts'
 
-/** Free pages are left for the next appends, unless there are more than this. */
-const SPARE_PAGES = 32
+const SPARE_BYTES = 32 * 1024
+const LARGEST_TO_REBUILD = 6 * MiB
+/** A short WAL is soon reused, which makes its fsyncs cheap. Large commits would fill it, and pay a checkpoint, too often. */
+const WAL_PAGES = { smallCommits: 1000, largeCommits: 6000 }
+const LARGE_COMMIT_BLOCKS = 8
 
 export type PackedTables = ReturnType<typeof connect>
 
 export function connect(sql: Connection) {
   // Zeroing freed pages would double what sealing writes. Compaction wipes them.
-  sql.database.exec('PRAGMA secure_delete = OFF; PRAGMA cache_size = -8192')
+  sql.database.exec('PRAGMA secure_delete = OFF; PRAGMA cache_size = -4096')
+  let walPages = WAL_PAGES.smallCommits
   return {
     find: (id: string) => sql.read(() => queries.find(sql, id)),
     list: (query: ListQuery) => sql.read(() => queries.list(sql, query)),
@@ -37,6 +42,10 @@ export function connect(sql: Connection) {
     /** The blocks of all the writes come in one bundle, in order. */
     commit(writes: changes.Write[], bundle: Bundle) {
       const blocks = unbundle(bundle)
+      if (blocks.length >= LARGE_COMMIT_BLOCKS && walPages < WAL_PAGES.largeCommits) {
+        walPages = WAL_PAGES.largeCommits
+        sql.database.exec(`PRAGMA wal_autocheckpoint = ${walPages}`)
+      }
       return sql.write(() => {
         let at = 0
         return writes.map((write) => {
@@ -54,10 +63,15 @@ export function connect(sql: Connection) {
         for (const { log, header } of rows) changes.reheader(sql, log, header)
       }),
 
-    /** Returns the pages that sealing and deleting have freed to the file system. */
+    /**
+     * Gives a small file's free pages back by rebuilding it, once they are a share of it. A large file keeps them
+     * for later appends: rebuilding would hold the write lock too long, and auto-vacuum taxes every commit.
+     */
     async shrink(): Promise<void> {
-      const free = await sql.read(() => sql.get<{ freelist_count: number }>('PRAGMA freelist_count')?.freelist_count)
-      if (free && free > SPARE_PAGES) await sql.write(() => sql.database.exec('PRAGMA incremental_vacuum'))
+      const query = `SELECT freelist_count * page_size AS free, (page_count - freelist_count) * page_size AS used
+        FROM pragma_freelist_count, pragma_page_count, pragma_page_size`
+      const { free, used } = (await sql.read(() => sql.get(query))) as { free: number; used: number }
+      if (used <= LARGEST_TO_REBUILD && free > Math.max(SPARE_BYTES, used / 8)) sql.database.exec('VACUUM')
     },
   }
 }

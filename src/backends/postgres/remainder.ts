@@ -1,9 +1,9 @@
 import { decodeBlock } from '../../codec/decode.ts'
 import { type Block, encodeBlocks } from '../../codec/encode.ts'
 import { Form, stamp, unwrap } from '../../codec/envelope.ts'
+import { findRuns } from '../../codec/find-runs.ts'
 import { sameJson } from '../../model/json.ts'
 import { MiB } from '../../model/limits.ts'
-import type { SessionEvent } from '../../model/types.ts'
 import { Break } from '../shared/blocks/chain.ts'
 import type { Engine, LogRow } from '../shared/blocks/engine.ts'
 import { readSpan } from '../shared/blocks/read.ts'
@@ -19,8 +19,7 @@ export async function remainder(
   blocks: Block[],
 ): Promise<Block[] | undefined> {
   if (head < from) return undefined
-  const events: SessionEvent[] = []
-  for (const { start, bytes } of blocks) decodeBlock(unwrap(bytes), start, events)
+  const events = blocks.flatMap(({ start, bytes }) => decodeBlock(unwrap(bytes), start))
   try {
     for await (const page of readSpan(engine, { log, salt, from, to: Math.min(head, from + events.length) })) {
       if (!page.every((event) => sameJson(event, events[event.seq - from]))) return undefined
@@ -29,7 +28,7 @@ export async function remainder(
     if (error instanceof Break) return undefined
     throw error
   }
-  const rest = encodeBlocks(events.slice(head - from), Form.loose, MiB / 2)
+  const rest = encodeBlocks(findRuns(events.slice(head - from)), Form.loose, MiB / 2)
   for (const { start, bytes } of rest) stamp(bytes, salt, start)
   return rest
 }

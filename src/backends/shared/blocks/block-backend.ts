@@ -6,6 +6,7 @@ import type { Backend, Claim, ListQuery, Range } from '../../../store/backend.ts
 import type { Upkeep } from '../../../store/upkeep.ts'
 import { BlockClaim, type ClaimContext } from './block-claim.ts'
 import type { Engine } from './engine.ts'
+import { probeSession, uncutLogs } from './probes.ts'
 import { readSession } from './read.ts'
 import { BAD_HEADER, headerRowOf, infoOf, isIntactHead, requireInfo } from './records.ts'
 import { scanSession } from './scan.ts'
@@ -29,6 +30,8 @@ export class BlockBackend implements Backend {
     this.upkeep = {
       ...engine.upkeep,
       scan: (id) => scanSession(engine, id),
+      probe: ({ header }) => probeSession(engine, header.id),
+      remnants: () => uncutLogs(engine),
       reheader: (changes) => this.#reheader(changes),
       compact: (progress) => this.#compact(progress),
     }
@@ -94,7 +97,8 @@ export class BlockBackend implements Backend {
         for (let from: number | undefined = baseEnd; from !== undefined && from < needed; ) {
           // Only a deleted log is cut: a live one may have grown since its head was read.
           const cutAt = needed < head ? needed : Infinity
-          from = (await this.#context.sealer.sealFrom({ log, salt, from, to: needed }, Form.tight, cutAt))?.end
+          from = (await this.#context.sealer.sealFrom({ log, salt, from, to: needed }, { form: Form.tight, cutAt }))
+            ?.end
         }
       } catch (error) {
         // A damaged log stays as it is, for repair.

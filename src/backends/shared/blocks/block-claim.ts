@@ -1,6 +1,7 @@
 import { randomInt } from 'node:crypto'
 import { type EncodedBlock, encodeBlocks } from '../../../codec/encode.ts'
 import { Form, stamp } from '../../../codec/envelope.ts'
+import { findRuns } from '../../../codec/find-runs.ts'
 import { corrupt, sessionNotFound } from '../../../model/failures.ts'
 import { MiB } from '../../../model/limits.ts'
 import type { SessionEvent, SessionHeader, SessionInfo, SetAside, Summary } from '../../../model/types.ts'
@@ -85,7 +86,7 @@ export class BlockClaim implements Claim<EncodedBlock[]> {
   }
 
   encode(events: readonly SessionEvent[]): EncodedBlock[] {
-    return encodeBlocks(events, Form.loose, LOOSE_BLOCK_WEIGHT)
+    return encodeBlocks(findRuns(events), Form.loose, LOOSE_BLOCK_WEIGHT)
   }
 
   async append({ header, to, batches, updatedAt, summary }: Commit<EncodedBlock[]>): Promise<void> {

@@ -9,7 +9,11 @@ import type { Engine } from './engine.ts'
 import { isIntactHead } from './records.ts'
 
 /** What is stored for a session from `from` on, an item for each block, whatever is damaged on the way. */
-export async function* scanSession(engine: Engine, id: string, from = 0): AsyncGenerator<Scanned> {
+export async function* scanSession(
+  engine: Pick<Engine, 'location' | 'find' | 'blocks'>,
+  id: string,
+  from = 0,
+): AsyncGenerator<Scanned> {
   const logs = await engine.find(id)
   if (!logs) throw sessionNotFound(id, engine.location)
   const spans: Span[] = []
@@ -23,7 +27,7 @@ export async function* scanSession(engine: Engine, id: string, from = 0): AsyncG
   for (const span of spans) yield* scanSpan(engine, span)
 }
 
-async function* scanSpan(engine: Engine, { log, salt, from, to }: Span): AsyncGenerator<Scanned> {
+async function* scanSpan(engine: Pick<Engine, 'blocks'>, { log, salt, from, to }: Span): AsyncGenerator<Scanned> {
   let next = from
   let lastUnreadable = -1
   for (let before = -1; next > before && next < to; ) {
@@ -47,7 +51,7 @@ async function* scanSpan(engine: Engine, { log, salt, from, to }: Span): AsyncGe
 function itemOf(block: Block, salt: number, to: number): Scanned {
   try {
     const link = linkOf(block, salt)
-    if (link) return { events: decodeBlock(link.envelope, link.start, [], to) }
+    if (link) return { events: decodeBlock(link.envelope, link.start, to) }
     return { unreadable: block.bytes, reason: `the block at seq ${block.start} fails its checksum` }
   } catch (error) {
     return { unreadable: block.bytes, reason: `at seq ${block.start}, ${messageOf(error)}` }

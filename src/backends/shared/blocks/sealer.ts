@@ -1,4 +1,4 @@
-import type { Sealed, seal } from '../../../codec/seal.ts'
+import type { Sealed, SealPlan } from '../../../codec/seal.ts'
 import { moduleBeside, type Thread } from '../thread.ts'
 import { ThreadPool } from '../thread-pool.ts'
 import type { Span } from './chain.ts'
@@ -20,7 +20,7 @@ export class Sealer {
   }
 
   /** Seals blocks from the one that holds `span.from`. Undefined if another process changed them meanwhile. */
-  async sealFrom(span: Span, form: Parameters<typeof seal>[2], cutAt = Infinity): Promise<Sealed | undefined> {
+  async sealFrom(span: Span, plan: Omit<SealPlan, 'salt'>): Promise<Sealed | undefined> {
     if (this.#running < AT_ONCE) this.#running++
     else await new Promise<void>((resolve) => this.#waiting.push(resolve))
     try {
@@ -28,7 +28,7 @@ export class Sealer {
       const thread = this.#thread
       const stored = await this.#engine.blocks(span.log, span.from, span.to)
       if (stored.marks.length === 0) return undefined
-      const sealed = (await thread.call('seal', [stored, span.salt, form, cutAt])) as Sealed
+      const sealed = (await thread.call('seal', [stored, { ...plan, salt: span.salt }])) as Sealed
       return !sealed.swap || (await this.#engine.swap(span.log, sealed.swap)) ? sealed : undefined
     } finally {
       const next = this.#waiting.shift()

@@ -61,15 +61,15 @@ export class Tail {
   /** Seals the rest. A partial block is rewritten only once it has grown by a share, so reopening stays cheap. */
   async finish(): Promise<void> {
     await this.#sealing
-    if (this.#looseWeight >= Math.max(WORTH_SEALING, this.#partialWeight / 16)) await this.#sealDownTo(1)
+    if (this.#looseWeight >= Math.max(WORTH_SEALING, this.#partialWeight / 16)) await this.#sealDownTo(1, this.#span.to)
   }
 
-  async #sealDownTo(weight: number): Promise<void> {
+  async #sealDownTo(weight: number, restsAt?: number): Promise<void> {
     try {
       do {
-        const sealed = await this.#sealer.sealFrom({ ...this.#span }, Form.sealed)
+        const sealed = await this.#sealer.sealFrom({ ...this.#span }, { form: Form.sealed, restsAt })
         if (!sealed) break
-        const isLast = sealed.end === this.#span.to
+        const isLast = sealed.end >= this.#span.to
         this.#span.from = sealed.partial && sealed.looseWeight > 0 ? sealed.partial.start : sealed.end
         this.#partialWeight = sealed.partial?.weight ?? 0
         // A compaction may have sealed some of what was counted as loose.

@@ -1,0 +1,79 @@
+// Runs are found by shape alone, so the token deltas of any vocabulary form them.
+import type { JsonObject, SessionEvent } from '../model/types.ts'
+import { makerOf } from './maker.ts'
+import { expandRun, haveOneTemplate, MAX_RUN_EVENTS, type Run } from './run.ts'
+import { Template } from './template.ts'
+
+const MAX_RUN_TEXT = 1 << 17
+
+/** Valid events with consecutive seqs, as runs. The runs share objects with the events. */
+export function findRuns(events: readonly SessionEvent[]): Run[] {
+  const finder = new RunFinder()
+  for (const event of events) finder.addEvent(event)
+  return finder.runs
+}
+
+/** The same events in as few runs as they allow. `runs` is not changed. */
+export function mergeRuns(runs: readonly Run[]): Run[] {
+  const finder = new RunFinder()
+  for (const run of runs) finder.addRun(run)
+  return finder.runs
+}
+
+class RunFinder {
+  readonly runs: Run[] = []
+  #last: Run | undefined
+  #template: Template | undefined
+
+  addEvent(event: SessionEvent): void {
+    const last = this.#last
+    if (last?.type === event.type && hasRoom(last, 1, 0)) {
+      this.#template ??= new Template(last.body, last.slot)
+      if (this.#template.matches(event)) {
+        extend(last, event.time, this.#template)
+        return
+      }
+    }
+    const { type, seq, time, ...body } = event
+    this.#begin({ type, seq, times: [time], body: body as JsonObject, slot: 0, text: '', lengths: [] })
+  }
+
+  addRun(run: Run): void {
+    const last = this.#last
+    if (last && haveOneTemplate(last, run) && hasRoom(last, run.times.length, run.text.length)) {
+      for (const time of run.times) last.times.push(time)
+      for (const length of run.lengths) last.lengths.push(length)
+      last.text += run.text
+    } else if (last?.type === run.type && (last.slot === 0 || run.slot === 0)) {
+      // Only comparing the events can show which string varies.
+      for (const event of expandRun(run, [])) this.addEvent(event)
+    } else {
+      this.#begin({ ...run, times: run.times.slice(), lengths: run.lengths.slice() })
+    }
+  }
+
+  #begin(run: Run): void {
+    this.runs.push(run)
+    this.#last = run
+    this.#template = undefined
+  }
+}
+
+function hasRoom(run: Run, events: number, text: number): boolean {
+  return run.times.length + events <= MAX_RUN_EVENTS && run.text.length + text <= MAX_RUN_TEXT
+}
+
+/** Adds the event that `template` has just matched. */
+function extend(run: Run, time: number, { slot, firstText, text }: Template): void {
+  if (slot > run.slot) {
+    // This is the first difference, so the events before it all had the same text.
+    run.slot = slot
+    run.body = makerOf(run.body, slot)('') as JsonObject
+    run.text = firstText.repeat(run.times.length)
+    run.lengths = run.times.map(() => firstText.length)
+  }
+  run.times.push(time)
+  if (slot === 0) return
+  run.text += text
+  run.lengths.push(text.length)
+}
