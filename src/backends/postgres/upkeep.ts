@@ -27,6 +27,7 @@ export function upkeep(database: Database, aside: AsideFolder): Engine['upkeep']
   return {
     sidecar: () => undefined,
     setAside: (id, name, bytes) => aside.keep(id, name, bytes),
+    aside,
 
     // Headers and summaries start with their checksums.
     stamp: () =>
