@@ -1,0 +1,46 @@
+import { homedir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { checkOptions, invalid } from '../../model/validate.ts'
+
+/** The `config` of the plugin's row. */
+export interface Config {
+  /** Any location of a store. By default, `turnkeep.db` in dsh's home. */
+  location?: string
+  /** The folder of stock dsh's logs. By default, `sessions` in dsh's home. */
+  logs?: string
+}
+
+export interface Settings extends Required<Config> {
+  home: string
+}
+
+export function dshHome(): string {
+  return expandHome(process.env.DSH_HOME || '~/.dsh')
+}
+
+/** Neither a shell nor YAML expands the `~` of `jsonl:~/sessions` or of `--store=~/agent.db`. */
+export function expandHome(location: string): string {
+  return location.replace(/(?<=^(?:rows:|jsonl:)?)~(?=$|[/\\])/, () => homedir())
+}
+
+/** `location` with its path, if it has one, made absolute from `folder`. */
+export function anchored(location: string, folder: string): string {
+  if (location === ':memory:' || /^[a-z][a-z\d+.-]+:\/\//i.test(location)) return location
+  const [, scheme = '', path = ''] = /^(rows:|jsonl:)?(.*)$/s.exec(expandHome(location)) ?? []
+  return scheme + resolve(folder, path)
+}
+
+/** Paths start at the home, so that the folder where dsh is started never picks the store. */
+export function settingsOf(config?: Config | null, home = resolve(dshHome())): Settings {
+  checkOptions("turnkeep's dsh plugin", config ?? {}, ['location', 'logs'])
+  const { location = 'turnkeep.db', logs = 'sessions' } = config ?? {}
+  for (const [name, value] of Object.entries({ location, logs })) {
+    if (typeof value !== 'string' || value === '') throw invalid(`turnkeep's dsh plugin needs ${name} to be text.`)
+  }
+  return { home, location: anchored(location, home), logs: resolve(home, expandHome(logs)) }
+}
+
+/** Holds what the plugin keeps in a home, besides the store. */
+export function ownFolder(home: string): string {
+  return join(home, 'turnkeep')
+}

@@ -1,0 +1,22 @@
+// Which of a host's events are work that must be stored, and which are not. Pure.
+import type { SessionEvent } from '../../../model/types.ts'
+import { isOnlyRecovery } from '../../../session/closers.ts'
+import { TITLE_TYPE } from '../../../session/summary.ts'
+
+/** dsh writes these defaults into a session that lacks them, as it opens it. */
+const DEFAULTS = ['permission/preset', 'sandbox/mode', 'approval/policy']
+
+/** Whether merely opening the session made these events. It had `openedAt` events when that was done. */
+export function isOnlyOpening(events: readonly SessionEvent[], openedAt: number): boolean {
+  return isOnlyRecovery(events.filter(({ type, seq }) => !(seq < openedAt && DEFAULTS.includes(type))))
+}
+
+export function isOnlyTitles(events: readonly SessionEvent[]): boolean {
+  return events.every(({ type }) => type === TITLE_TYPE || type === 'session/title-llm-request')
+}
+
+/** Undefined if `events` neither start nor end a turn. */
+export function endsInTurn(events: readonly SessionEvent[]): boolean | undefined {
+  const last = events.findLast(({ type }) => type === 'turn/start' || type === 'turn/end')
+  return last && last.type === 'turn/start'
+}

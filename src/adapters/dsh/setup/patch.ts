@@ -1,0 +1,109 @@
+// turnkeep's entries in a cordis.patch.yml. All else in the file stays, comments included. Pure.
+import { isMap, isScalar, isSeq, type Node, parseDocument, type YAMLMap, YAMLSeq } from 'yaml'
+import { invalid } from '../../../model/validate.ts'
+import type { Config } from '../config.ts'
+
+const ROW = 'turnkeep'
+const STOCK_ROW = 'session-persistence-jsonl'
+const EXPRESSION = 'tag:yaml.org,2002:js'
+
+export class Patch {
+  readonly #path: string
+  readonly #document
+  readonly #entries: YAMLSeq
+
+  constructor(text: string, path: string) {
+    this.#path = path
+    this.#document = parseDocument<Node>(text, {
+      customTags: [{ tag: EXPRESSION, resolve: (source: string) => source }],
+    })
+    const [error] = this.#document.errors
+    if (error) throw this.#refusal(`is not valid YAML: ${error.message.split('\n')[0]?.replace(/:$/, '')}`)
+    this.#document.contents ??= new YAMLSeq()
+    if (!isSeq(this.#document.contents)) throw this.#refusal('must hold a list of patch entries')
+    this.#entries = this.#document.contents
+  }
+
+  get isInstalled(): boolean {
+    return this.#inserted().length > 0
+  }
+
+  /** The plugin's config as the file leaves it, if it sets one. A `location` stands in for the file's. */
+  config(location?: string): Config | undefined {
+    const config = [...this.#inserted(), ...this.#targeting(ROW)].findLast((row) => row.has('config'))?.get('config')
+    if (!isMap(config)) return undefined
+    return { location: location ?? this.#text(config, 'location'), logs: this.#text(config, 'logs') }
+  }
+
+  /** A setting of stock dsh's store, if the file has it. */
+  stock(key: 'root' | 'compression'): string | undefined {
+    const config = this.#targeting(STOCK_ROW)
+      .findLast((entry) => entry.has('config'))
+      ?.get('config')
+    return isMap(config) ? this.#text(config, key) : undefined
+  }
+
+  /** Keeps the entries of an earlier install, and sets only what `config` names. */
+  install(config: Config): void {
+    const add = (entry: object) => this.#entries.add(this.#document.createNode(entry))
+    if (this.#entries.items.length === 0) this.#entries.flow = false
+    const isOff =
+      this.#targeting(STOCK_ROW)
+        .findLast((entry) => entry.has('disabled'))
+        ?.get('disabled') === true
+    if (!isOff) add({ id: STOCK_ROW, disabled: true })
+    if (!this.isInstalled) add({ insert: [{ id: ROW, name: 'turnkeep/dsh' }] })
+    const rows = [...this.#inserted(), ...this.#targeting(ROW)]
+    const row = rows.findLast((candidate) => candidate.has('config')) ?? rows[0]
+    for (const [key, value] of Object.entries(config)) {
+      // A new node, since an old one would keep its `!!js`.
+      if (value !== undefined) row?.setIn(['config', key], this.#document.createNode(value))
+    }
+  }
+
+  uninstall(): void {
+    const gone = new Set<unknown>(this.#targeting(ROW))
+    const switchOff = this.#targeting(STOCK_ROW).findLast((entry) => entry.get('disabled') === true)
+    if (this.isInstalled && switchOff?.delete('disabled') && switchOff.items.length === 1) gone.add(switchOff)
+    for (const entry of this.#entries.items) {
+      const rows = isMap(entry) && entry.get('insert')
+      if (!isSeq(rows) || !rows.items.some(isOurs)) continue
+      rows.items = rows.items.filter((row) => !isOurs(row))
+      if (rows.items.length === 0) gone.add(entry)
+    }
+    const comments = [...gone].map((entry) => (entry as Node).commentBefore)
+    this.#document.comment = [...comments, this.#document.comment].filter(Boolean).join('\n') || null
+    this.#entries.items = this.#entries.items.filter((entry) => !gone.has(entry))
+  }
+
+  toString(): string {
+    return this.#document.toString({ lineWidth: 0 })
+  }
+
+  #targeting(id: string): YAMLMap[] {
+    return this.#entries.items.filter(isMap).filter((entry) => entry.get('id') === id && !entry.has('insert'))
+  }
+
+  #inserted(): YAMLMap[] {
+    const lists = this.#entries.items.filter(isMap).map((entry) => entry.get('insert'))
+    return lists.filter(isSeq).flatMap((rows) => rows.items.filter(isOurs))
+  }
+
+  /** Paths start at the home, so `dshHomePath('name')` is `name`. Only dsh can run any other expression. */
+  #text(config: YAMLMap, key: string): string | undefined {
+    const node = config.get(key, true)
+    if (node === undefined) return undefined
+    const text = isScalar(node) && typeof node.value === 'string' ? node.value : undefined
+    const value = node.tag === EXPRESSION ? /^dshHomePath\((['"])([^'"\\]+)\1\)$/.exec(text ?? '')?.[2] : text
+    if (value === undefined) throw this.#refusal(`computes ${key}, which only dsh can do. Write it there as plain text`)
+    return value
+  }
+
+  #refusal(problem: string): Error {
+    return invalid(`${this.#path} ${problem}. Nothing was changed.`, { location: this.#path })
+  }
+}
+
+function isOurs(row: unknown): row is YAMLMap {
+  return isMap(row) && row.get('id') === ROW
+}

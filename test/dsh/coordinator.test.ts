@@ -1,0 +1,205 @@
+import { rmSync } from 'node:fs'
+import { DatabaseSync } from 'node:sqlite'
+import fc from 'fast-check'
+import { describe, expect, test } from 'vitest'
+import { backends, openForTest } from '../support/backends.ts'
+import { events, idsOf, storeSession } from '../support/events.ts'
+import { coordinatorHost, textsIn } from './coordinator-host.ts'
+import { throwAwayHome } from './home.ts'
+
+/** Two hosts on one store. A has had one turn in the session `s`. */
+async function setUp(backend = undefined) {
+  const home = throwAwayHome()
+  const location = (await backend?.location()) ?? home.location
+  const [a, b] = [await coordinatorHost({ location }), await coordinatorHost({ location })]
+  const inA = a.create('s')
+  await a.turn(inA, 'one')
+  const store = await openForTest(location)
+  const branches = async (parent = 's') => (await store.list({ parent })).sessions
+  return { ...home, location, a, b, inA, store, branches }
+}
+
+describe.each(backends)('on $name', (backend) => {
+  test('a viewer stores nothing, is refused during a turn, and then goes on in a branch', async () => {
+    const { a, b, inA, store, branches, said } = await setUp(backend)
+    await a.rename(inA, 'Plan')
+    await a.begin(inA, 'two')
+    const before = await store.list()
+    const inB = await b.resume('s')
+    expect(inB.events.slice(-2).map(({ type }) => type)).toEqual(['turn/end', 'session/end-seed'])
+    await expect(b.begin(inB, 'early')).rejects.toThrow(/middle of a turn in .*process \d+/)
+    expect(await store.list()).toEqual(before)
+    await a.end(inA)
+    await b.end(inB)
+    await b.turn(inB, 'late')
+    const [{ header, summary }, ...others] = await branches()
+    expect(others).toEqual([])
+    expect(await store.read(header.id)).toEqual(inB.events)
+    expect(await store.read('s')).toEqual(inA.events)
+    expect(summary.title).toMatch(/Plan.*branch/i)
+    expect(said()).toContain(header.id)
+  })
+
+  test('a fork comes back with every header field', async () => {
+    const { a, b, inA } = await setUp(backend)
+    const meta = { parentSession: 's', seedLength: 3, origin: 'subagent', delegationDepth: 1, agentPreset: 'code' }
+    const child = a.create('child', meta, inA.events)
+    await a.turn(child, 'own')
+    expect(await b.service.inspect('child')).toEqual({ meta: child.header, events: child.events })
+  })
+})
+
+test("a crash's closers are stored with the first real work, and not before", async () => {
+  const { a, b, inA, store } = await setUp()
+  await a.begin(inA, 'cut short')
+  await a.dispose()
+  b.ctx.on('session/created', (session) => session.append('sandbox/mode', { mode: 'read-only' }))
+  const inB = await b.resume('s')
+  expect(await store.read('s')).toEqual(inA.events)
+  expect((await b.service.readFrom('s', 0)).events).toEqual(inB.events)
+  inB.append('sandbox/mode', { mode: 'workspace-write' })
+  await b.ctx.sessions.flush(inB)
+  expect(await store.read('s')).toEqual(inB.events)
+})
+
+test('a session that is closed and opened again is up to date, though it has grown by just the overlay', async () => {
+  const { a, b, inA, store, branches } = await setUp()
+  await a.begin(inA, 'two')
+  await b.service.load('s')
+  await a.end(inA)
+  b.close(await b.resume('s'))
+  await a.rename(inA, 'Renamed')
+  const inB = await b.resume('s')
+  await b.turn(inB, 'three')
+  expect(await store.read('s')).toEqual(inB.events)
+  expect(await branches()).toEqual([])
+})
+
+test('a session that is closed inside a turn is free', async () => {
+  const { a, b, store } = await setUp()
+  const inB = await b.resume('s')
+  await b.begin(inB, 'left open')
+  b.close(inB)
+  await a.dispose()
+  const c = await coordinatorHost()
+  await c.turn(await c.resume('s'), 'next')
+  expect(textsIn(await store.read('s'))).toEqual(['one', 'left open', 'next'])
+})
+
+test('a rename from a stale copy makes no branch, and reaches the log with the next work', async () => {
+  const { a, b, inA, store, branches } = await setUp()
+  const inB = await b.resume('s')
+  await b.turn(inB, 'two')
+  await a.rename(inA, 'From afar')
+  await b.turn(inB, 'three')
+  expect(await branches()).toEqual([])
+  expect((await store.stat('s')).summary.title).toBe('From afar')
+  expect((await b.service.readRaw('s')).content).toContain('From afar')
+  const c = await coordinatorHost()
+  await c.turn(await c.resume('s'), 'four')
+  expect(await store.read('s', { types: ['session/title'] })).toMatchObject([{ data: { title: 'From afar' } }])
+})
+
+test("a branch's title says so until the user renames it", async () => {
+  const { a, b, inA, branches } = await setUp()
+  await b.turn(await b.resume('s'), 'two')
+  await a.turn(inA, 'stale')
+  await a.rename(inA, 'Made up', 'fallback')
+  expect((await branches())[0].summary.title).toMatch(/Made up.*branch/i)
+  await a.rename(inA, 'Mine')
+  expect((await branches())[0].summary.title).toBe('Mine')
+})
+
+test('a refused prompt is kept in a branch when its dsh exits', async () => {
+  const { a, b, inA, store, branches } = await setUp()
+  await a.begin(inA, 'two')
+  await expect(b.begin(await b.resume('s'), 'refused')).rejects.toThrow()
+  await b.dispose()
+  expect(textsIn(await store.read((await branches())[0].header.id))).toEqual(['one', 'two', 'refused'])
+})
+
+test('a prompt in a session that was deleted meanwhile stores it anew', async () => {
+  const { a, inA, store } = await setUp()
+  await store.delete('s')
+  await a.turn(inA, 'two')
+  expect(await store.read('s')).toEqual(inA.events)
+})
+
+test.each([
+  [
+    'replaced by another of the same length',
+    (store) => store.delete('s').then(() => storeSession(store, 's', events(0, 3))),
+  ],
+  [
+    'damaged',
+    (_, location) => {
+      using database = new DatabaseSync(location)
+      database.exec('DELETE FROM blocks')
+    },
+  ],
+])('a prompt in a session that was %s goes to a whole branch', async (_, change) => {
+  const { b, store, location, branches } = await setUp()
+  const inB = await b.resume('s')
+  await change(store, location)
+  await b.turn(inB, 'two')
+  expect(await store.read((await branches())[0].header.id)).toEqual(inB.events)
+})
+
+test('a turn that loses its ownership takes it again', async () => {
+  const { a, inA, store, location } = await setUp()
+  await a.begin(inA, 'two')
+  rmSync(`${location}-locks`, { recursive: true })
+  await a.end(inA)
+  expect(await store.read('s')).toEqual(inA.events)
+})
+
+test('two hosts that create one id both keep their turns', async () => {
+  const { a, b, store, branches } = await setUp()
+  const [inA, inB] = [a.create('same'), b.create('same')]
+  await Promise.all([a.ctx.sessions.flush(inA), b.ctx.sessions.flush(inB)])
+  await a.turn(inA, 'A')
+  await b.turn(inB, 'B')
+  expect(await store.read('same')).toEqual(inA.events)
+  expect(await store.read((await branches('same'))[0].header.id)).toEqual(inB.events)
+})
+
+test('other vocabularies and formats are not listed, and are refused by id', async () => {
+  const { a, store } = await setUp()
+  await storeSession(store, { id: 'foreign', vocabulary: 'other' }, events(0, 1))
+  await storeSession(store, { id: 'newer', version: 4 }, events(0, 1))
+  expect((await a.service.list()).map(({ id }) => id)).toEqual(['s'])
+  expect(await a.service.listSnapshots()).toHaveLength(1)
+  for (const id of ['foreign', 'newer']) {
+    await expect(a.service.inspect(id)).rejects.toMatchObject({ name: 'SessionFormatUnsupportedError' })
+  }
+})
+
+test('whatever two hosts do in turns, every prompt is stored and every session opens', async () => {
+  const { a, b, store } = await setUp()
+  let runs = 0
+  const step = fc.tuple(fc.constantFrom(0, 1), fc.constantFrom('turn', 'turn', 'rename', 'reopen'))
+  const property = fc.asyncProperty(fc.array(step, { minLength: 4, maxLength: 8 }), async (steps) => {
+    const id = `run-${++runs}`
+    await storeSession(store, { id, cwd: `/${id}` })
+    const sides = [
+      { host: a, session: await a.resume(id) },
+      { host: b, session: await b.resume(id) },
+    ]
+    const prompts = []
+    for (const [index, [who, action]] of steps.entries()) {
+      const side = sides[who]
+      if (action === 'turn') await side.host.turn(side.session, prompts[prompts.push(`prompt ${index}`) - 1])
+      if (action === 'rename') await side.host.rename(side.session, `title ${index}`)
+      if (action !== 'reopen') continue
+      side.host.close(side.session)
+      side.session = await side.host.resume(id)
+    }
+    for (const { host, session } of sides) host.close(session)
+    const stored = new Set()
+    for (const each of idsOf(await store.list({ cwd: `/${id}` }))) {
+      for (const text of textsIn((await a.service.inspect(each)).events)) stored.add(text)
+    }
+    expect([...stored].sort()).toEqual(prompts)
+  })
+  await fc.assert(property, { numRuns: 20 })
+})

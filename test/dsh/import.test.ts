@@ -1,0 +1,111 @@
+import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test, vi } from 'vitest'
+import { openStore } from '../../src/index.ts'
+import { backends, openForTest } from '../support/backends.ts'
+import { finished, startIsolated } from '../support/cli.ts'
+import { events, storeSession } from '../support/events.ts'
+import { scratch } from '../support/scratch.ts'
+import { coordinatorHost } from './coordinator-host.ts'
+import { filesIn, throwAwayHome } from './home.ts'
+
+async function writeLogs(root, ids, count = 3) {
+  await using logs = await openStore(`jsonl:${root}`, { compression: 'none' })
+  for (const id of ids) await storeSession(logs, id, events(0, count))
+}
+
+const grow = (root, id, from) =>
+  appendFileSync(join(root, '_no-cwd', id, 'session.jsonl'), `${JSON.stringify(events(from, from + 1)[0])}\n`)
+
+/** The ids in a new host's first list. */
+async function boot(config = undefined) {
+  const host = await coordinatorHost(config)
+  const ids = (await host.service.list()).map(({ id }) => id).sort()
+  await host.dispose()
+  return ids
+}
+
+test.each(backends)('on $name, logs are imported once, and a deleted session stays away', async (backend) => {
+  const { logs, said } = throwAwayHome()
+  const location = await backend.location()
+  await writeLogs(logs, ['a', 'b', 'c'])
+  const before = filesIn(logs)
+  expect(await boot({ location })).toEqual(['a', 'b', 'c'])
+  expect(filesIn(logs)).toEqual(before)
+  const store = await openForTest(location)
+  await store.delete('a')
+  const saidBefore = said()
+  expect(await boot({ location })).toEqual(['b', 'c'])
+  expect(said()).toBe(saidBefore)
+
+  for (const id of ['a', 'b']) grow(logs, id, 3)
+  await writeLogs(logs, ['d'])
+  expect(await boot({ location })).toEqual(['b', 'c', 'd'])
+  expect(said()).toContain('changed logs: 3')
+  expect(await store.read('b')).toEqual(events(0, 4))
+})
+
+test('a store that was removed, or another one, gets every log; a home that was moved does not', async () => {
+  const { home, logs, location } = throwAwayHome()
+  await writeLogs(logs, ['a', 'b'])
+  await boot()
+  rmSync(location)
+  expect(await boot()).toEqual(['a', 'b'])
+  const store = await openStore(location)
+  await store.delete('a')
+  await store.close()
+  expect(await boot({ location: 'rows:other.db' })).toEqual(['a', 'b'])
+  const moved = join(scratch(), 'moved')
+  renameSync(home, moved)
+  vi.stubEnv('DSH_HOME', moved)
+  expect(await boot()).toEqual(['b'])
+})
+
+test("the store may be stock dsh's own folder", async () => {
+  const { logs } = throwAwayHome()
+  await writeLogs(logs, ['a'])
+  expect(await boot({ location: 'jsonl:sessions' })).toEqual(['a'])
+})
+
+test('a file that is no log is named once, and a log whose session is in use is tried again', async () => {
+  const { logs, location, said } = throwAwayHome()
+  await writeLogs(logs, ['a'])
+  mkdirSync(join(logs, '_no-cwd/junk'))
+  writeFileSync(join(logs, '_no-cwd/junk/session.jsonl'), 'junk')
+  expect(await boot()).toEqual(['a'])
+  const store = await openForTest(location)
+  const writer = await store.open('a')
+  grow(logs, 'a', 3)
+  await boot()
+  await writer.close()
+  await boot()
+  expect(await store.read('a')).toEqual(events(0, 4))
+  expect(said().match(/junk\S+ was not imported/g)).toHaveLength(1)
+})
+
+test('a store that does not open says why, and is tried again by the next call', async () => {
+  const { location, said } = throwAwayHome()
+  writeFileSync(location, 'This is no database, though it is long enough to hold the header of one. '.repeat(20))
+  const { service } = await coordinatorHost()
+  await expect(service.list()).rejects.toThrow(location)
+  expect(said()).toContain(location)
+  rmSync(location)
+  expect(await service.list()).toEqual([])
+})
+
+test('after a kill during the import, two processes that start at once both list everything', async () => {
+  const { home, logs, location } = throwAwayHome()
+  const ids = Array.from({ length: 40 }, (_, index) => `s${index}`)
+  await writeLogs(logs, ids, 200)
+  const start = () => startIsolated(process.execPath, [join(import.meta.dirname, 'boot.ts')], { env: { DSH_HOME: home } })
+  const killed = start()
+  const own = join(home, 'turnkeep')
+  const hasBegun = () => existsSync(own) && readdirSync(own).some((name) => name.startsWith('imported'))
+  await vi.waitUntil(hasBegun, { timeout: 60_000, interval: 2 })
+  killed.kill('SIGKILL')
+  expect((await finished(killed)).stdout).toBe('')
+  const both = await Promise.all([finished(start()), finished(start())])
+  expect(both.map(({ stdout }) => stdout)).toEqual(['40\n', '40\n'])
+  const { sessions } = await (await openForTest(location)).list()
+  expect(sessions.map(({ eventCount }) => eventCount)).toEqual(ids.map(() => 200))
+})
