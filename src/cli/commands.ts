@@ -12,6 +12,8 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   export: () => import('./commands/export.ts'),
   fork: () => import('./commands/fork.ts'),
   relocate: () => import('./commands/relocate.ts'),
+  verify: () => import('./commands/verify.ts'),
+  repair: () => import('./commands/repair.ts'),
   compact: () => import('./commands/compact.ts'),
   rm: () => import('./commands/rm.ts'),
   prune: () => import('./commands/prune.ts'),

@@ -1,5 +1,5 @@
 // How import and export tell people what happened.
-import { quote } from '../model/errors.ts'
+import { quote, type TurnkeepError } from '../model/errors.ts'
 import type { PlacedSession, TransferResult } from '../transfer/results.ts'
 import { counted, formatCount } from './terminal/format.ts'
 import { note, print, printJson, reportFailure } from './terminal/output.ts'
@@ -7,6 +7,11 @@ import { note, print, printJson, reportFailure } from './terminal/output.ts'
 export function branchLine({ id, events, branch }: PlacedSession): string {
   const origin = branch ? `, a branch of ${quote(branch.of)} from seq ${branch.at}` : ''
   return `${quote(id)} holds ${counted(events, 'event')}${origin}`
+}
+
+/** An error's message is no field that JSON would show. */
+export function plainError<Result extends { error?: TurnkeepError }>({ error, ...rest }: Result) {
+  return { ...rest, error: error && { code: error.code, message: error.message } }
 }
 
 /** Indented lines on where a log went. None for a sound log that went where anyone would expect. */
@@ -36,13 +41,7 @@ export async function reportTransfer(
   { verb, location, json, dryRun = false }: { verb: string; location: string; json?: boolean; dryRun?: boolean },
 ): Promise<void> {
   for (const result of results) explain(result, dryRun)
-  if (json) {
-    const plain = ({ error, ...rest }: TransferResult) => ({
-      ...rest,
-      error: error && { code: error.code, message: error.message },
-    })
-    return printJson(results.map(plain))
-  }
+  if (json) return printJson(results.map(plainError))
   const labels = {
     imported: verb,
     extended: 'extended',

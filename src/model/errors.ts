@@ -17,6 +17,7 @@ export interface ErrorFields {
   session?: string
   seq?: number
   location?: string
+  reason?: string
   cause?: unknown
 }
 
@@ -27,13 +28,16 @@ export class TurnkeepError extends Error {
   declare readonly session?: string
   declare readonly seq?: number
   declare readonly location?: string
+  /** For a damaged session or file: what is wrong, without the names and the advice of the message. */
+  declare readonly reason?: string
 
-  constructor(code: ErrorCode, message: string, { cause, session, seq, location }: ErrorFields = {}) {
+  constructor(code: ErrorCode, message: string, { cause, session, seq, location, reason }: ErrorFields = {}) {
     super(message, cause === undefined ? undefined : { cause })
     this.code = code
     if (session !== undefined) this.session = session
     if (seq !== undefined) this.seq = seq
     if (location !== undefined) this.location = location
+    if (reason !== undefined) this.reason = reason
   }
 }
 

@@ -31,7 +31,12 @@ export function headMoved(session: string, location: string, expected: number, s
 export function corrupt(session: string, location: string, { seq, reason }: Damage, cause?: unknown): TurnkeepError {
   const place = seq === undefined ? '' : ` at seq ${seq}`
   const message = `Session ${quote(session)} in ${location} is damaged${place}: ${reason}. Nothing was changed. Run "turnkeep repair".`
-  return new TurnkeepError('CORRUPT', message, { session, seq, location, cause })
+  return new TurnkeepError('CORRUPT', message, { session, seq, location, reason, cause })
+}
+
+/** What went wrong, as a clause: the reason if the error has one, else its whole message. */
+export function reasonOf({ reason, message }: TurnkeepError): string {
+  return reason ?? message.replace(/\.$/, '')
 }
 
 export function storageFull(location: string, cause: unknown): TurnkeepError {

@@ -1,19 +1,20 @@
 import { createHash, randomUUID } from 'node:crypto'
 import { readdir, rename, rm } from 'node:fs/promises'
-import { basename, dirname, join, relative, resolve } from 'node:path'
+import { basename, dirname, join, relative, resolve, sep } from 'node:path'
 import { quote } from '../../model/errors.ts'
 import type { SessionHeader } from '../../model/types.ts'
 import { invalid } from '../../model/validate.ts'
-import type { Scanned, StructureFault, Upkeep } from '../../store/upkeep.ts'
-import { type Bytes, makeFolder, replaceFile, sizeOf, syncFolder, unlessMissing } from '../shared/files.ts'
+import type { AsideFiles, Scanned, StructureFault, Upkeep } from '../../store/upkeep.ts'
+import { type Bytes, checkFree, makeFolder, replaceFile, sizeOf, syncFolder, unlessMissing } from '../shared/files.ts'
 import { mapSome, OWN_FOLDER } from './catalog.ts'
 import { compactLog, removeOldDrafts } from './compact-log.ts'
-import { isDraft, sessionFolder } from './layout.ts'
+import { idOfFolder, isDraft, logsAmong, sessionFolder } from './layout.ts'
 import { readLog } from './log/read-log.ts'
+import { scannedOf } from './log/scanned.ts'
 import { fileStamp, openLog, withLog } from './log-file.ts'
 import { reheaderLog } from './rewrite.ts'
 import type { Root } from './root.ts'
-import { readSummary, SUMMARY_FILE, writeAside } from './sidecars.ts'
+import { ASIDE_FOLDER, readSummary, SUMMARY_FILE, writeAside } from './sidecars.ts'
 
 async function filesIn(folder: string, recursive = false): Promise<string[]> {
   const entries = (await unlessMissing(readdir(folder, { withFileTypes: true, recursive }))) ?? []
@@ -26,10 +27,17 @@ async function folderSize(folder: string): Promise<number> {
 }
 
 export class JsonlUpkeep implements Upkeep {
+  readonly aside: AsideFiles
   readonly #root: Root
 
   constructor(root: Root) {
     this.#root = root
+    const besideLogs = async () =>
+      mapSome(await root.catalog.folders(), (folder) => filesIn(join(folder, ASIDE_FOLDER)))
+    this.aside = {
+      files: async () => [...(await besideLogs()).flat(), ...(await root.aside.files())],
+      strays: (ids) => root.aside.strays(ids),
+    }
   }
 
   /** dsh ignores files at the top of a root. */
@@ -60,17 +68,7 @@ export class JsonlUpkeep implements Upkeep {
   async *scan(id: string): AsyncGenerator<Scanned> {
     const file = await openLog((await this.#root.entry(id)).path)
     try {
-      for await (const records of readLog(file.source, file.path)) {
-        const found: Scanned[] = []
-        for (const record of records) {
-          if (record.kind === 'unreadable') found.push({ unreadable: record.bytes, reason: record.reason })
-          if (record.kind !== 'events') continue
-          const last = found.at(-1)
-          if (last && 'events' in last) last.events.push(...record.events)
-          else found.push({ events: record.events })
-        }
-        yield* found
-      }
+      for await (const records of readLog(file.source, file.path)) yield* scannedOf(records)
     } finally {
       await file.handle.close()
     }
@@ -115,10 +113,23 @@ export class JsonlUpkeep implements Upkeep {
     }
   }
 
+  /** What a crash left of a session that was being stored or removed. */
+  async remnants(): Promise<string[]> {
+    const found = await mapSome(await this.#root.catalog.folders(), async (folder) => {
+      const names = await readdir(folder).catch(() => [])
+      const isOurs = (name: string) => isDraft(name) || name === SUMMARY_FILE || name === ASIDE_FOLDER
+      if (logsAmong(names).length > 0 || !names.some(isOurs)) return []
+      if (await this.#root.owner(idOfFolder(basename(folder)) ?? '')) return []
+      return [`${quote(folder)} holds files of a session that is not stored. Remove it if you need none of them.`]
+    })
+    return found.flat()
+  }
+
   async backup(path: string): Promise<string> {
     const { catalog, path: root } = this.#root
     const target = resolve(path)
-    if (await fileStamp(target)) throw invalid(`${target} already exists. Name a new path.`, { location: target })
+    await checkFree(target)
+    if (target.startsWith(root + sep)) throw invalid(`${target} lies inside the store. Name a path outside it.`)
     const folders = [...(await catalog.folders()), join(root, OWN_FOLDER, 'set-aside')]
     const draft = join(dirname(target), `.${basename(target)}.${randomUUID().slice(0, 8)}.tmp`)
     try {

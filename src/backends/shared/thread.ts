@@ -90,9 +90,9 @@ export function serve(handle: (method: string, args: unknown[]) => unknown): voi
 }
 
 function failureOf(error: unknown): Failure {
-  const { code, session, seq, location, cause } = error as TurnkeepError
+  const { code, session, seq, location, reason, cause } = error as TurnkeepError
   const isOurs = error instanceof TurnkeepError
-  return { message: messageOf(error), code, isOurs, session, seq, location, cause: cause && failureOf(cause) }
+  return { message: messageOf(error), code, isOurs, session, seq, location, reason, cause: cause && failureOf(cause) }
 }
 
 function errorOf({ message, code, isOurs, cause, ...fields }: Failure): Error {

@@ -22,6 +22,8 @@ export interface Survey {
   /** The first keeps the log's id. */
   candidates: [Candidate, ...Candidate[]]
   damage: Salvage | undefined
+  /** All that is wrong is the fragment of an unfinished write at the end. */
+  isTorn: boolean
   /** The readable events that belong to no session. Undefined if nothing at all needs setting aside. */
   leftover: Stretch[] | undefined
 }
@@ -68,7 +70,7 @@ function damageOf(log: SourceLog, found: Findings, { histories, unplaced }: Unta
   const faults: Salvage[] = []
   if (log.damage) faults.push(log.damage)
   if (firstBad) {
-    const isWhole = !hasBadInside && log.storedCount === undefined && fragment?.isTorn === true
+    const isWhole = !hasBadInside && unplaced.length === 0 && log.storedCount === undefined && fragment?.isTorn === true
     faults.push({ ...firstBad, isWhole })
   } else if (unplaced[0] && unplaced[0].from > longest) {
     faults.push({ seq: longest, reason: `seq ${longest} is missing, and ${unplaced[0].from} follows`, isWhole: false })
@@ -79,7 +81,10 @@ function damageOf(log: SourceLog, found: Findings, { histories, unplaced }: Unta
   }
   if (finder.stepBack !== undefined) {
     const seq = finder.stepBack
-    const what = histories.length > 1 ? 'another writer forked it' : 'a replayed batch or a second resume'
+    const what =
+      histories.length > 1
+        ? 'another writer forked it'
+        : 'a batch written twice, or a second process that only opened it'
     faults.push({ seq, reason: `the log steps back to seq ${seq} (${what})`, isWhole: true })
   }
   if (faults.length === 0) return undefined
@@ -125,9 +130,11 @@ export async function survey(log: SourceLog): Promise<Survey> {
     count: history.count,
     pages: () => pagesOf(log, history),
   }))
+  const damage = damageOf(log, found, untangled)
   return {
     candidates: candidates as Survey['candidates'],
-    damage: damageOf(log, found, untangled),
+    damage,
+    isTorn: damage?.isWhole === true && found.finder.stepBack === undefined && !log.damage,
     leftover: found.hasBadBytes || unplaced.length > 0 ? unplaced : undefined,
   }
 }

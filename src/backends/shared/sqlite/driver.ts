@@ -52,8 +52,13 @@ export function sqliteError(cause: unknown, location: string): TurnkeepError {
     case SQLITE.CANTOPEN:
       return isDiskFull(location) ? storageFull(location, cause) : storageError(cause, location)
     case SQLITE.CORRUPT:
-    case SQLITE.NOTADB:
-      return new TurnkeepError('CORRUPT', `${location} is damaged: ${messageOf(cause)}. Run "turnkeep repair".`, fields)
+    case SQLITE.NOTADB: {
+      const reason = messageOf(cause)
+      return new TurnkeepError('CORRUPT', `${location} is damaged: ${reason}. Run "turnkeep repair".`, {
+        ...fields,
+        reason,
+      })
+    }
     case SQLITE.READONLY:
       return new TurnkeepError(
         'READ_ONLY',

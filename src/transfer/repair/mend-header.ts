@@ -1,0 +1,24 @@
+import type { SessionHeader } from '../../model/types.ts'
+import { headerFlaw } from '../../model/validate.ts'
+
+const FIELD = /"(\w+)":("(?:[^"\\]|\\.)*"|-?\d+|true|false)/g
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return undefined
+  }
+}
+
+/** A header from the fields that still read in damaged JSON. Nothing vouches for them. The arguments are defaults. Pure. */
+export function mendHeader(id: string, json: string, createdAt: number): SessionHeader {
+  const whole = parsed(json) as SessionHeader
+  if (!headerFlaw(whole)) return whole
+  let header: SessionHeader = { id, version: 0, createdAt }
+  for (const [, key = '', value = ''] of json.matchAll(FIELD)) {
+    const next = { ...header, [key]: parsed(value) }
+    if (!headerFlaw(next)) header = next
+  }
+  return header
+}
