@@ -31,7 +31,10 @@ async function fill(machine) {
 function probe(machine) {
   const row = { id: 'probe', name: pathToFileURL(join(import.meta.dirname, '../dsh-probe.js')).href }
   const file = join(machine.project, 'store-ms')
-  appendFileSync(join(machine.home, 'cordis.patch.yml'), `- insert: ${JSON.stringify([{ ...row, config: { file } }])}\n`)
+  appendFileSync(
+    join(machine.home, 'cordis.patch.yml'),
+    `- insert: ${JSON.stringify([{ ...row, config: { file } }])}\n`,
+  )
   return () => Number(readFileSync(file, 'utf8'))
 }
 

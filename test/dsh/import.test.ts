@@ -97,7 +97,8 @@ test('after a kill during the import, two processes that start at once both list
   const { home, logs, location } = throwAwayHome()
   const ids = Array.from({ length: 40 }, (_, index) => `s${index}`)
   await writeLogs(logs, ids, 200)
-  const start = () => startIsolated(process.execPath, [join(import.meta.dirname, 'boot.ts')], { env: { DSH_HOME: home } })
+  const start = () =>
+    startIsolated(process.execPath, [join(import.meta.dirname, 'boot.ts')], { env: { DSH_HOME: home } })
   const killed = start()
   const own = join(home, 'turnkeep')
   const hasBegun = () => existsSync(own) && readdirSync(own).some((name) => name.startsWith('imported'))

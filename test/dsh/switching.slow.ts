@@ -120,15 +120,18 @@ test('what two stock processes corrupted opens with turnkeep, and in stock dsh a
   for (const id of ['new', child.id]) expect(await stock.history(id)).toEqual(await store.read(id))
 })
 
-test.runIf(hasPostgres)('the installed copy keeps sessions in PostgreSQL, and an uninstall brings them home', async () => {
-  const machine = await stockMachine()
-  const location = await postgresBackends[0].location()
-  await machine.turnkeep('dsh', 'install', '--store', location)
-  const web = await machine.web()
-  await web.create('chat')
-  expect(await web.prompt('chat', 'say: far away')).toEqual(COMPLETED)
-  await web.stop()
-  expect(existsSync(join(machine.home, 'turnkeep.db'))).toBe(false)
-  await machine.turnkeep('dsh', 'uninstall')
-  expect(promptsIn(await (await machine.web()).history('chat'))).toEqual(['say: far away'])
-})
+test.runIf(hasPostgres)(
+  'the installed copy keeps sessions in PostgreSQL, and an uninstall brings them home',
+  async () => {
+    const machine = await stockMachine()
+    const location = await postgresBackends[0].location()
+    await machine.turnkeep('dsh', 'install', '--store', location)
+    const web = await machine.web()
+    await web.create('chat')
+    expect(await web.prompt('chat', 'say: far away')).toEqual(COMPLETED)
+    await web.stop()
+    expect(existsSync(join(machine.home, 'turnkeep.db'))).toBe(false)
+    await machine.turnkeep('dsh', 'uninstall')
+    expect(promptsIn(await (await machine.web()).history('chat'))).toEqual(['say: far away'])
+  },
+)

@@ -10,9 +10,9 @@ import { openStore } from '../../open.ts'
 import type { Store } from '../../store/store.ts'
 import { importSessions } from '../../transfer/import.ts'
 import type { TransferResult } from '../../transfer/results.ts'
+import { patiently } from '../shared/patiently.ts'
 import { ownFolder, type Settings } from './config.ts'
 import { Ledger } from './ledger.ts'
-import { whenFree } from './when-free.ts'
 
 type Tell = (message: string) => void
 
@@ -56,7 +56,7 @@ export async function isInPlace({ location, logs }: Settings): Promise<boolean> 
 async function aloneIn<T>(home: string, work: () => Promise<T>): Promise<T> {
   await makeFolder(ownFolder(home))
   const locks = new FileLocks(join(ownFolder(home), 'locks'), home)
-  const lock = await whenFree(Infinity, () => locks.take('import'))
+  const lock = await patiently(Infinity, () => locks.take('import'))
   try {
     return await work()
   } finally {

@@ -44,12 +44,12 @@ export class FoldedLog<State extends Fold> {
 
   /** Every event, or undefined if the session is not stored. */
   events(): Promise<SessionEvent[] | undefined> {
-    return patiently(async () => (await this.#stat()) && this.#store.read(this.#header.id))
+    return amidOthers(async () => (await this.#stat()) && this.#store.read(this.#header.id))
   }
 
   /** The state at the head of the log. Takes no ownership. */
   state(): Promise<State> {
-    return patiently(async () => {
+    return amidOthers(async () => {
       const progress = await this.#catchUp(await this.#stat())
       this.#remember(progress)
       return progress.state
@@ -58,7 +58,7 @@ export class FoldedLog<State extends Fold> {
 
   /** Appends what `decide` makes of the state at the head, with the summary that follows, in one commit. */
   async change(decide: (state: State) => Change[]): Promise<void> {
-    const writer = await patiently(() => this.#own())
+    const writer = await amidOthers(() => this.#own())
     try {
       const info = await this.#stat()
       const progress = await this.#catchUp(info)
@@ -74,7 +74,7 @@ export class FoldedLog<State extends Fold> {
   /** Does nothing if the session is not stored. */
   delete(): Promise<void> {
     this.#memory.take(this.#memoryKey)
-    return patiently(async () => (await this.#stat()) && this.#store.delete(this.#header.id))
+    return amidOthers(async () => (await this.#stat()) && this.#store.delete(this.#header.id))
   }
 
   async #own(): Promise<Writer> {
@@ -132,4 +132,9 @@ function nextSummary(stored: Summary = {}, fields: Summary): Summary | undefined
   const whole = { ...stored, ...fields, title: fields.title ?? stored.title }
   const summary = summaryFlaw(whole) ? { title: fields.title } : whole
   return JSON.stringify(summary) === JSON.stringify(stored) ? undefined : summary
+}
+
+/** Waits a few seconds for another owner, which may also have just created or deleted the session. */
+function amidOthers<T>(attempt: () => Promise<T>): Promise<T> {
+  return patiently(5000, attempt, 'SESSION_EXISTS', 'SESSION_NOT_FOUND')
 }

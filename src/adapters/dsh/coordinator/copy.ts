@@ -7,9 +7,9 @@ import { backed } from '../../../store/backed-store.ts'
 import type { Store } from '../../../store/store.ts'
 import type { Writer } from '../../../store/writer.ts'
 import { branchHeader, branchSummary } from '../../../transfer/branch.ts'
+import { patiently } from '../../shared/patiently.ts'
 import { storeHistory } from '../store-history.ts'
 import { withUnloggedTitle } from '../unlogged-title.ts'
-import { whenFree } from '../when-free.ts'
 import { endsInTurn, isOnlyOpening, isOnlyTitles } from './event-kinds.ts'
 
 /** Outlasts another process's single write, and keeps nobody waiting for its turn. */
@@ -105,7 +105,7 @@ export class Copy {
   /** False if the session was deleted. */
   async #open(store: Store, id: string): Promise<boolean> {
     try {
-      this.#writer = await whenFree(PATIENCE_MS, () => store.open(id))
+      this.#writer = await patiently(PATIENCE_MS, () => store.open(id))
     } catch (error) {
       if (hasCode(error, 'SESSION_NOT_FOUND')) return false
       throw error
@@ -115,7 +115,7 @@ export class Copy {
   }
 
   async #create(store: Store, header: SessionHeader, events: SessionEvent[], summary = summaryAfter(events)) {
-    this.#writer = await whenFree(PATIENCE_MS, () => storeHistory(store, { header, events, summary }))
+    this.#writer = await patiently(PATIENCE_MS, () => storeHistory(store, { header, events, summary }))
     this.#summary = summary
   }
 

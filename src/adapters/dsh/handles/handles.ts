@@ -4,10 +4,10 @@ import type { SessionEvent, SessionHeader, SessionInfo } from '../../../model/ty
 import { isCount } from '../../../model/validate.ts'
 import { summaryAfter } from '../../../session/summary.ts'
 import type { Store } from '../../../store/store.ts'
+import { patiently } from '../../shared/patiently.ts'
 import { foreignSession, hostHeader, isForDsh } from '../headers.ts'
 import type { HostStore } from '../host-store.ts'
 import { storeHistory } from '../store-history.ts'
-import { whenFree } from '../when-free.ts'
 import type { Access, Cancellable, CreateOptions, HandleHost, Snapshot } from './contract.ts'
 import { Handle } from './handle.ts'
 import { withHostErrors } from './host-error.ts'
@@ -139,7 +139,7 @@ export class Handles {
     let header = (await store.stat(id))?.header
     if (header && !isForDsh(header)) throw new api.SessionFormatUnsupportedError(foreignSession(id))
     if (header && header.version < version) {
-      await whenFree(UPGRADE_PATIENCE_MS, async () => {
+      await patiently(UPGRADE_PATIENCE_MS, async () => {
         if ((await store.stat(id))?.header.version !== version) await upgrade(store, id, version, await loadCatalog())
       })
       header = (await store.stat(id))?.header
