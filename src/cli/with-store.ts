@@ -1,11 +1,14 @@
 import { existsSync, mkdirSync } from 'node:fs'
-import { homedir } from 'node:os'
 import { dirname, join } from 'node:path'
 import type { Command } from 'commander'
 import envPaths from 'env-paths'
+import { dshHome, expandHome } from '../adapters/dsh/config.ts'
+import { configuredLocation } from '../adapters/dsh/setup/configured-location.ts'
 import { TurnkeepError } from '../model/errors.ts'
 import { openStore } from '../open.ts'
 import type { Store } from '../store/store.ts'
+
+export { expandHome }
 
 /** `read` changes nothing, `write` needs a store that exists, and `create` makes one if there is none. */
 export type Access = 'read' | 'write' | 'create'
@@ -33,16 +36,7 @@ export function storeLocation(command: Command): string {
   const named = command.optsWithGlobals<{ store?: string }>().store ?? (process.env.TURNKEEP_STORE || undefined)
   if (named !== undefined) return expandHome(named)
   const plugin = join(dshHome(), 'turnkeep.db')
-  return existsSync(plugin) ? plugin : ownStore()
-}
-
-export function dshHome(): string {
-  return expandHome(process.env.DSH_HOME || '~/.dsh')
-}
-
-/** A shell leaves the `~` of `jsonl:~/sessions` and of `--store=~/agent.db` as it is. */
-export function expandHome(location: string): string {
-  return location.replace(/(?<=^(?:rows:|jsonl:)?)~(?=$|[/\\])/, () => homedir())
+  return configuredLocation(dshHome()) ?? (existsSync(plugin) ? plugin : ownStore())
 }
 
 function ownStore(): string {

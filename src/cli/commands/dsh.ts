@@ -20,11 +20,11 @@ const installCommand = new Command('install')
   .addHelpText('after', examples('dsh install', 'dsh install --store postgres://db.example.com/agents'))
   .action(async (_, command: Command) => {
     const [home, location] = [resolve(dshHome()), namedStore(command)]
-    await install(home, location)
+    const left = await install(home, location)
     await print(
       `turnkeep is installed in ${home}. dsh imports its logs when it next starts, and leaves them as they are.`,
     )
-    if (location) await print('Give other commands this store with --store or TURNKEEP_STORE.')
+    if (left) await print(`The sessions in ${left} stay there. Bring them along with "turnkeep import".`)
   })
 
 const uninstallCommand = new Command('uninstall')

@@ -3,7 +3,7 @@ import { join } from 'node:path'
 import { replaceFile, unlessMissing } from '../../../backends/shared/files.ts'
 import { messageOf } from '../../../model/errors.ts'
 import { invalid } from '../../../model/validate.ts'
-import { Patch } from './patch.ts'
+import { PATCH_FILE, Patch } from './patch.ts'
 
 interface Manifest {
   dependencies?: Record<string, string>
@@ -24,7 +24,7 @@ export function packageFolder(home: string): string {
 
 /** The patch of a home or a profile. `save` writes it back if it was changed. */
 export async function patchIn(folder: string): Promise<{ patch: Patch; save(): Promise<void> }> {
-  const named = join(folder, 'cordis.patch.yml')
+  const named = join(folder, PATCH_FILE)
   // The file may be a link into the user's dotfiles.
   const path = (await unlessMissing(realpath(named))) ?? named
   const patch = new Patch((await unlessMissing(readFile(path, 'utf8'))) ?? '', named)

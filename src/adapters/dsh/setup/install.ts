@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { quote } from '../../../model/errors.ts'
 import { invalid } from '../../../model/validate.ts'
@@ -8,8 +9,11 @@ import { packageFolder, patchIn, profilesWithBundle } from './home.ts'
 
 const OWN_PACKAGE = join(import.meta.dirname, '../../../..')
 
-/** Makes turnkeep the store of every profile in `home`. Without a `location`, that of an earlier install stays. */
-export async function install(home: string, location?: string): Promise<void> {
+/**
+ * Makes turnkeep the store of every profile in `home`. Without a `location`, that of an earlier install stays.
+ * Returns the home's own store, if it has one and `location` leaves it behind.
+ */
+export async function install(home: string, location?: string): Promise<string | undefined> {
   const [profile] = await profilesWithBundle(home)
   if (profile) {
     throw invalid(
@@ -22,4 +26,6 @@ export async function install(home: string, location?: string): Promise<void> {
   // The package first: a patch that names a missing plugin would stop dsh from starting.
   await copyPackage(OWN_PACKAGE, packageFolder(home))
   await save()
+  const own = settingsOf({}, home).location
+  return location !== undefined && location !== own && existsSync(own) ? own : undefined
 }

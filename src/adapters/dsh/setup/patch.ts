@@ -1,11 +1,17 @@
 // turnkeep's entries in a cordis.patch.yml. All else in the file stays, comments included. Pure.
-import { isMap, isScalar, isSeq, type Node, parseDocument, type YAMLMap, YAMLSeq } from 'yaml'
+import { createRequire } from 'node:module'
+import type { Node, YAMLMap, YAMLSeq } from 'yaml'
 import { invalid } from '../../../model/validate.ts'
 import type { Config } from '../config.ts'
+
+export const PATCH_FILE = 'cordis.patch.yml'
 
 const ROW = 'turnkeep'
 const STOCK_ROW = 'session-persistence-jsonl'
 const EXPRESSION = 'tag:yaml.org,2002:js'
+
+// Loaded with the first patch: every command imports this file, few need it, and the parser is slow to load.
+let yaml: typeof import('yaml')
 
 export class Patch {
   readonly #path: string
@@ -13,14 +19,15 @@ export class Patch {
   readonly #entries: YAMLSeq
 
   constructor(text: string, path: string) {
+    yaml ??= createRequire(import.meta.url)('yaml')
     this.#path = path
-    this.#document = parseDocument<Node>(text, {
+    this.#document = yaml.parseDocument<Node>(text, {
       customTags: [{ tag: EXPRESSION, resolve: (source: string) => source }],
     })
     const [error] = this.#document.errors
     if (error) throw this.#refusal(`is not valid YAML: ${error.message.split('\n')[0]?.replace(/:$/, '')}`)
-    this.#document.contents ??= new YAMLSeq()
-    if (!isSeq(this.#document.contents)) throw this.#refusal('must hold a list of patch entries')
+    this.#document.contents ??= new yaml.YAMLSeq()
+    if (!yaml.isSeq(this.#document.contents)) throw this.#refusal('must hold a list of patch entries')
     this.#entries = this.#document.contents
   }
 
@@ -30,17 +37,18 @@ export class Patch {
 
   /** The plugin's config as the file leaves it, if it sets one. A `location` stands in for the file's. */
   config(location?: string): Config | undefined {
-    const config = [...this.#inserted(), ...this.#targeting(ROW)].findLast((row) => row.has('config'))?.get('config')
-    if (!isMap(config)) return undefined
-    return { location: location ?? this.#text(config, 'location'), logs: this.#text(config, 'logs') }
+    if (!yaml.isMap(this.#configured()?.get('config'))) return undefined
+    return { location: location ?? this.setting('location'), logs: this.setting('logs') }
+  }
+
+  setting(key: keyof Config): string | undefined {
+    return this.#text(this.#configured(), key)
   }
 
   /** A setting of stock dsh's store, if the file has it. */
   stock(key: 'root' | 'compression'): string | undefined {
-    const config = this.#targeting(STOCK_ROW)
-      .findLast((entry) => entry.has('config'))
-      ?.get('config')
-    return isMap(config) ? this.#text(config, key) : undefined
+    const entry = this.#targeting(STOCK_ROW).findLast((candidate) => candidate.has('config'))
+    return this.#text(entry, key)
   }
 
   /** Keeps the entries of an earlier install, and sets only what `config` names. */
@@ -53,8 +61,7 @@ export class Patch {
         ?.get('disabled') === true
     if (!isOff) add({ id: STOCK_ROW, disabled: true })
     if (!this.isInstalled) add({ insert: [{ id: ROW, name: 'turnkeep/dsh' }] })
-    const rows = [...this.#inserted(), ...this.#targeting(ROW)]
-    const row = rows.findLast((candidate) => candidate.has('config')) ?? rows[0]
+    const row = this.#configured() ?? this.#inserted()[0]
     for (const [key, value] of Object.entries(config)) {
       // A new node, since an old one would keep its `!!js`.
       if (value !== undefined) row?.setIn(['config', key], this.#document.createNode(value))
@@ -66,8 +73,8 @@ export class Patch {
     const switchOff = this.#targeting(STOCK_ROW).findLast((entry) => entry.get('disabled') === true)
     if (this.isInstalled && switchOff?.delete('disabled') && switchOff.items.length === 1) gone.add(switchOff)
     for (const entry of this.#entries.items) {
-      const rows = isMap(entry) && entry.get('insert')
-      if (!isSeq(rows) || !rows.items.some(isOurs)) continue
+      const rows = yaml.isMap(entry) && entry.get('insert')
+      if (!yaml.isSeq(rows) || !rows.items.some(isOurs)) continue
       rows.items = rows.items.filter((row) => !isOurs(row))
       if (rows.items.length === 0) gone.add(entry)
     }
@@ -80,23 +87,29 @@ export class Patch {
     return this.#document.toString({ lineWidth: 0 })
   }
 
+  /** The last config of a row replaces all earlier ones. */
+  #configured(): YAMLMap | undefined {
+    return [...this.#inserted(), ...this.#targeting(ROW)].findLast((row) => row.has('config'))
+  }
+
   #targeting(id: string): YAMLMap[] {
-    return this.#entries.items.filter(isMap).filter((entry) => entry.get('id') === id && !entry.has('insert'))
+    return this.#entries.items.filter(yaml.isMap).filter((entry) => entry.get('id') === id && !entry.has('insert'))
   }
 
   #inserted(): YAMLMap[] {
-    const lists = this.#entries.items.filter(isMap).map((entry) => entry.get('insert'))
-    return lists.filter(isSeq).flatMap((rows) => rows.items.filter(isOurs))
+    const lists = this.#entries.items.filter(yaml.isMap).map((entry) => entry.get('insert'))
+    return lists.filter(yaml.isSeq).flatMap((rows) => rows.items.filter(isOurs))
   }
 
   /** Paths start at the home, so `dshHomePath('name')` is `name`. Only dsh can run any other expression. */
-  #text(config: YAMLMap, key: string): string | undefined {
-    const node = config.get(key, true)
+  #text(row: YAMLMap | undefined, key: string): string | undefined {
+    const node = row?.getIn(['config', key], true) as Node | undefined
     if (node === undefined) return undefined
-    const text = isScalar(node) && typeof node.value === 'string' ? node.value : undefined
+    const text = yaml.isScalar(node) && typeof node.value === 'string' ? node.value : undefined
     const value = node.tag === EXPRESSION ? /^dshHomePath\((['"])([^'"\\]+)\1\)$/.exec(text ?? '')?.[2] : text
-    if (value === undefined) throw this.#refusal(`computes ${key}, which only dsh can do. Write it there as plain text`)
-    return value
+    if (value !== undefined) return value
+    const otherwise = key === 'location' ? ', or give --store' : ''
+    throw this.#refusal(`computes ${key}, which only dsh can do. Write it there as plain text${otherwise}`)
   }
 
   #refusal(problem: string): Error {
@@ -105,5 +118,5 @@ export class Patch {
 }
 
 function isOurs(row: unknown): row is YAMLMap {
-  return isMap(row) && row.get('id') === ROW
+  return yaml.isMap(row) && row.get('id') === ROW
 }
