@@ -1,7 +1,8 @@
 import { rmSync } from 'node:fs'
 import { DatabaseSync } from 'node:sqlite'
 import fc from 'fast-check'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { Copies } from '../../src/adapters/dsh/coordinator/copies.ts'
 import { backends, openForTest } from '../support/backends.ts'
 import { events, idsOf, storeSession } from '../support/events.ts'
 import { coordinatorHost, textsIn } from './coordinator-host.ts'
@@ -73,6 +74,23 @@ test('a session that is closed and opened again is up to date, though it has gro
   await b.turn(inB, 'three')
   expect(await store.read('s')).toEqual(inB.events)
   expect(await branches()).toEqual([])
+})
+
+test('a session opens though another host adds to it during every load, and is fresh at each look', async () => {
+  const { a, b, inA } = await setUp()
+  await a.begin(inA, 'two')
+  const { loadStored } = Copies.prototype
+  const load = vi.spyOn(Copies.prototype, 'loadStored').mockImplementation(async function (...args) {
+    if (load.mock.calls.length > 10) throw new Error('The host is going round in circles.')
+    const loaded = await loadStored.apply(this, args)
+    await a.rename(inA, `title ${load.mock.calls.length}`)
+    return loaded
+  })
+  onTestFinished(() => load.mockRestore())
+  for (const look of [() => b.service.inspect('s'), () => b.service.inspect('s'), () => b.resume('s')]) {
+    const before = inA.events
+    expect((await look()).events.slice(0, before.length)).toEqual(before)
+  }
 })
 
 test('a session that is closed inside a turn is free', async () => {

@@ -1,6 +1,7 @@
 import { headerLine, logName } from '../../../backends/jsonl/layout.ts'
 import { pagesText, storedLog } from '../../../backends/jsonl/log/write-log.ts'
 import type { SessionEvent, SessionHeader, SessionInfo } from '../../../model/types.ts'
+import { backed } from '../../../store/backed-store.ts'
 import { foreignSession, isForDsh } from '../headers.ts'
 import type { HostStore } from '../host-store.ts'
 import { titleEvents } from '../unlogged-title.ts'
@@ -17,6 +18,8 @@ export class Copies {
   readonly #store: HostStore
   readonly #host: CopiesHost
   readonly #copies = new Map<string, Copy>()
+  /** What the host last loaded of a closed session. It is pinned for the host's next look. */
+  readonly #loaded = new Map<string, { info: SessionInfo; isPinned: boolean }>()
 
   constructor(store: HostStore, host: CopiesHost) {
     this.#store = store
@@ -24,11 +27,12 @@ export class Copies {
   }
 
   async loadStored(id: string, signal?: AbortSignal) {
-    const info = await this.#stat(id, signal)
+    const info = await this.#steadyStat(id, signal)
     // A new copy starts from here, unless one is live.
     const isCold = !this.#copies.get(id)?.live
     if (isCold && this.#overlay(id, info).length === 0) this.#copies.delete(id)
     if (!info) return undefined
+    if (isCold) this.#loaded.set(id, { info, isPinned: true })
     const { meta, events } = await this.#read(id, info, 0)
     if (isCold && events.length > info.eventCount)
       this.#copy(id).overlay = structuredClone(events.slice(info.eventCount))
@@ -41,7 +45,7 @@ export class Copies {
   }
 
   async readStoredRevision(id: string, signal?: AbortSignal): Promise<string | undefined> {
-    const info = await this.#stat(id, signal)
+    const info = await this.#steadyStat(id, signal)
     return info && this.#revision(id, info)
   }
 
@@ -52,6 +56,8 @@ export class Copies {
   /** The turn that these would close may be running in another process. */
   async commitRepair({ id }: SessionHeader, _torn: unknown, closers: readonly SessionEvent[]): Promise<void> {
     this.#copy(id).hold(closers)
+    const loaded = this.#loaded.get(id)
+    if (loaded) loaded.isPinned = true
   }
 
   /** The session as stock dsh would have written it. */
@@ -77,6 +83,7 @@ export class Copies {
     const copy = this.#copy(id)
     // A second session with this id collides with the first, and the coordinator refuses it.
     copy.live ??= live
+    this.#loaded.delete(id)
     // By then, every other listener has had its say on the session.
     queueMicrotask(() => {
       copy.openedAt ||= live.events.length
@@ -111,6 +118,20 @@ export class Copies {
     const info = await (await this.#store.ready()).stat(this.#copies.get(id)?.branch?.id ?? id)
     if (info && !isForDsh(info.header)) throw this.#host.unsupported(foreignSession(id))
     return info
+  }
+
+  /**
+   * The host loads a session until it finds it unchanged, which a long one never is while another process streams
+   * into it. So what that process adds during one opening is left out.
+   */
+  async #steadyStat(id: string, signal?: AbortSignal): Promise<SessionInfo | undefined> {
+    const info = await this.#stat(id, signal)
+    const loaded = this.#loaded.get(id)
+    if (!loaded?.isPinned) return info
+    loaded.isPinned = false
+    if (!info || info.eventCount <= loaded.info.eventCount) return info
+    const owner = await backed(await this.#store.ready()).use((backend) => backend.owner(id))
+    return owner === undefined ? info : loaded.info
   }
 
   async #read(id: string, info: SessionInfo, from: number) {
