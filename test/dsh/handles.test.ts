@@ -189,7 +189,7 @@ test("live events reach their session's write handle: unasked, on a flush, on di
   ctx.emit('session/event', s, event(2))
   ctx.emit('session/disposed', s)
   await expect(writer.flush()).rejects.toThrow(api.SessionHandleClosedError)
-  await writer.close()
+  await (await service.open('s', 'write')).close()
   await (await store.open('s')).close()
   ctx.emit('session/event', t, event(0))
   await dispose()
@@ -215,6 +215,23 @@ test('a failed background write keeps its events for the next flush, and a faile
   ctx.emit('session/event', s, event(1))
   await service.flush()
   expect(await store.read('s')).toEqual(events(0, 2))
+})
+
+test("an upgrade keeps a branch's title, and is not stopped by a child's malformed descriptor", async () => {
+  const { service, store } = await setUp()
+  await using writer = await store.create({ id: 's' })
+  await writer.append([event(0)], { summary: { title: 'Plan (branch)' } })
+  await writer.close()
+  const descriptors = { good: { version: 2, provider: 'spawn', mode: 'one-shot' }, bad: { version: 2 } }
+  for (const [id, data] of Object.entries(descriptors)) {
+    await storeSession(store, { id, parentSession: 's', origin: 'subagent' }, [
+      event(0, { type: 'subagent/descriptor', data }),
+    ])
+  }
+  const [, named, ...children] = await readAll(service, 's')
+  expect(named.data.title).toBe('Plan (branch)')
+  const facts = Object.fromEntries(children.map(({ data }) => [data.childId, data.descriptor]))
+  expect(facts).toEqual({ good: descriptors.good, bad: null })
 })
 
 test('an upgrade that dsh refuses changes nothing', async () => {
@@ -247,9 +264,16 @@ test.each([
     /0\.1\.2/,
   ],
   ['an unknown dsh', {}, /does not know.*turnkeep dsh uninstall/],
+  ['a dsh with only a part of the handle contract', { SessionAlreadyOwnedError: Error }, /does not know/],
 ])('%s is refused as the plugin loads', async (_, persistence, message) => {
   throwAwayHome()
-  await expect(standInHost({}, persistence)).rejects.toThrow(message)
+  await expect(standInHost({}, { persistence })).rejects.toThrow(message)
+})
+
+test('a dsh with the first draft of the handle contract is refused at its first call', async () => {
+  throwAwayHome()
+  const { service } = await standInHost({}, { loadCatalog: async () => ({ sessionFormatCatalog: { migrate() {} } }) })
+  await expect(service.list()).rejects.toThrow(/does not know/)
 })
 
 test('a misspelt setting is refused', async () => {

@@ -89,11 +89,11 @@ function catalog(children) {
 const catalogs = { sessionFormatCatalog: catalog(), createSessionFormatCatalogWithChildren: catalog }
 
 /** A host with the plugin loaded, which is disposed when the test ends. */
-export async function standInHost(config, persistence = api) {
+export async function standInHost(config, host = {}) {
   const ctx = new Context()
   ctx.provide('sessions', {})
   const fiber = await ctx.plugin(
-    pluginFor({ persistence, version: VERSION, loadCatalog: async () => catalogs }),
+    pluginFor({ persistence: api, version: VERSION, loadCatalog: async () => catalogs, ...host }),
     config,
   )
   onTestFinished(() => fiber.dispose())

@@ -2,7 +2,7 @@ import type { Context } from '@deepseek-ai/cordis'
 import { TurnkeepError } from '../../model/errors.ts'
 import { type Config, settingsOf } from './config.ts'
 import { type CoordinatorApi, provideCoordinator } from './coordinator/provide-coordinator.ts'
-import type { Catalogs, HandleApi } from './handles/contract.ts'
+import { type Catalogs, HANDLE_EXPORTS, type HandleApi } from './handles/contract.ts'
 import { provideHandles } from './handles/provide-handles.ts'
 import { HostStore } from './host-store.ts'
 
@@ -23,6 +23,9 @@ export interface Plugin {
 
 type Provide = (ctx: Context, store: HostStore) => void
 
+const FIRST_HANDLE_FORMAT = 2
+const UNKNOWN = 'has a session contract that turnkeep does not know'
+
 export function pluginFor(host: Host): Plugin {
   return {
     name: 'turnkeep',
@@ -36,15 +39,25 @@ export function pluginFor(host: Host): Plugin {
 }
 
 function contractOf({ persistence, version, loadCatalog }: Host): Provide {
-  if ('SessionAlreadyOwnedError' in persistence) {
-    return (ctx, store) => provideHandles(ctx, store, { api: persistence as HandleApi, version, loadCatalog })
+  if (HANDLE_EXPORTS.every((name) => name in persistence) && version >= FIRST_HANDLE_FORMAT) {
+    let checked: Promise<void> | undefined
+    const checkContract = () => (checked ??= checkCatalog(loadCatalog))
+    return (ctx, store) =>
+      provideHandles(ctx, store, { api: persistence as HandleApi, version, loadCatalog, checkContract })
   }
-  if (!('PersistenceCoordinator' in persistence)) throw refusal('has a session contract that turnkeep does not know')
+  if (!('PersistenceCoordinator' in persistence)) throw refusal(UNKNOWN)
   const api = persistence as CoordinatorApi
   if ('borrowSession' in api.PersistenceCoordinator.prototype || 'borrowSession' in api) {
     throw refusal('has the session contract of dsh 0.1.2, which turnkeep does not support')
   }
   return (ctx, store) => provideCoordinator(ctx, store, api, version)
+}
+
+/** Before 0.1.3-alpha.2, a handle's `read` gave a bare array. Only the catalog tells those builds apart. */
+async function checkCatalog(loadCatalog: Host['loadCatalog']): Promise<void> {
+  // Sessions in the host's own format need no catalog, so one that does not load is reported where it is needed.
+  const catalogs = await loadCatalog().catch(() => undefined)
+  if (catalogs && !catalogs.sessionFormatCatalog?.createRestore) throw refusal(UNKNOWN)
 }
 
 function refusal(problem: string): TurnkeepError {

@@ -39,6 +39,24 @@ export interface HandleApi {
   validateStoredEvents(header: SessionHeader, events: SessionEvent[]): SessionEvent[]
 }
 
+/** A host that lacks one of these has a contract that the plugin does not know. */
+export const HANDLE_EXPORTS: readonly (keyof HandleApi)[] = [
+  'SessionPersistence',
+  'SessionPersistenceNotFoundError',
+  'SessionAlreadyExistsError',
+  'SessionAlreadyOwnedError',
+  'SessionOwnershipLostError',
+  'SessionReadOnlyError',
+  'SessionHandleClosedError',
+  'SessionPersistenceCorruptionError',
+  'SessionFormatUnsupportedError',
+  'materializeCreateHeader',
+  'materializeAppendBatch',
+  'assertVersion',
+  'assertContiguous',
+  'validateStoredEvents',
+]
+
 export interface Upgraded {
   header: SessionHeader
   inheritedEventCount: number
@@ -64,4 +82,6 @@ export interface HandleHost {
   api: HandleApi
   version: number
   loadCatalog(): Promise<Catalogs>
+  /** Rejects if the part of the contract that only shows in the catalog is unknown. */
+  checkContract(): Promise<void>
 }

@@ -63,6 +63,11 @@ export class Handle {
     return this.close()
   }
 
+  /** Waits for a close that is under way. Whoever began it hears of its failure. */
+  async outlastClose(): Promise<void> {
+    await this.#closing?.catch(() => {})
+  }
+
   /** Like `flush`, but a close that is under way counts as one. */
   settle(): Promise<void> {
     return this.#closing ?? this.flush()

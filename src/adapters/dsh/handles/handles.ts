@@ -4,6 +4,7 @@ import type { SessionEvent, SessionHeader, SessionInfo } from '../../../model/ty
 import { isCount } from '../../../model/validate.ts'
 import { summaryAfter } from '../../../session/summary.ts'
 import type { Store } from '../../../store/store.ts'
+import { inOrder } from '../../shared/in-order.ts'
 import { patiently } from '../../shared/patiently.ts'
 import { foreignSession, hostHeader, isForDsh } from '../headers.ts'
 import type { HostStore } from '../host-store.ts'
@@ -15,7 +16,7 @@ import { inheritedCount } from './inherited-count.ts'
 import { LogWriter, type LogWriterStart } from './log-writer.ts'
 import { finishUpgrades, upgrade, upgradedHeader } from './upgrade.ts'
 
-/** Another open, here or elsewhere, may be making the same upgrade. */
+/** Another process may be making the same upgrade. */
 const UPGRADE_PATIENCE_MS = 2000
 
 /** The handle contract's service. It writes no closers: the host's agent loop does. */
@@ -55,6 +56,8 @@ export class Handles {
     const { api } = this.#host
     return withHostErrors(api, id, async () => {
       const store = await this.#ready(options)
+      // Nobody waits for the close that follows `session/disposed`, and it holds the session's last events.
+      await this.writerOf(id)?.outlastClose()
       const unstored = this.#unstored(id)
       if (unstored && access === 'write') throw new api.SessionAlreadyOwnedError(id)
       if (unstored) return this.#handle(store, unstored.header, unstored.inheritedEventCount)
@@ -121,6 +124,7 @@ export class Handles {
 
   async #ready({ signal }: Cancellable): Promise<Store> {
     signal?.throwIfAborted()
+    await this.#host.checkContract()
     const store = await this.#store.ready()
     this.#recovery ??= finishUpgrades(store).catch((error) => this.#warn(messageOf(error)))
     await this.#recovery
@@ -139,9 +143,11 @@ export class Handles {
     let header = (await store.stat(id))?.header
     if (header && !isForDsh(header)) throw new api.SessionFormatUnsupportedError(foreignSession(id))
     if (header && header.version < version) {
-      await patiently(UPGRADE_PATIENCE_MS, async () => {
-        if ((await store.stat(id))?.header.version !== version) await upgrade(store, id, version, await loadCatalog())
-      })
+      await inOrder(store, id, () =>
+        patiently(UPGRADE_PATIENCE_MS, async () => {
+          if ((await store.stat(id))?.header.version !== version) await upgrade(store, id, version, await loadCatalog())
+        }),
+      )
       header = (await store.stat(id))?.header
     }
     if (!header) throw sessionNotFound(id, store.location)

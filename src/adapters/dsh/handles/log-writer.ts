@@ -11,7 +11,7 @@ export interface LogWriterStart {
   writer: Writer
   isStored: boolean
   summary?: Summary
-  /** Hears of a failure that no caller is waiting for. */
+  /** Hears of a failure that no caller is waiting for, once until a write succeeds. */
   warn(error: unknown): void
 }
 
@@ -24,6 +24,7 @@ export class LogWriter {
   #summary: Summary | undefined
   #last: Promise<unknown> = Promise.resolve()
   #timer: NodeJS.Timeout | undefined
+  #hasWarned = false
 
   constructor(start: LogWriterStart) {
     this.#start = start
@@ -36,7 +37,10 @@ export class LogWriter {
     this.#live.push(event)
     this.#timer ??= setTimeout(() => {
       this.#timer = undefined
-      this.#inOrder(() => this.#drain()).catch(this.#start.warn)
+      this.#inOrder(() => this.#drain()).catch((error) => {
+        if (!this.#hasWarned) this.#start.warn(error)
+        this.#hasWarned = true
+      })
     }, DELAY_MS)
   }
 
@@ -84,6 +88,7 @@ export class LogWriter {
     await writer.append(events, summary === this.#summary ? {} : { summary })
     this.#summary = summary
     this.isStored = true
+    this.#hasWarned = false
   }
 
   #inOrder(work: () => Promise<void>): Promise<void> {

@@ -1,15 +1,15 @@
 // Upgrades renumber events, so only dsh's own catalog makes them. The original stays, under another id.
 import { headerLine } from '../../../backends/jsonl/layout.ts'
 import { hasCode, messageOf, quote, TurnkeepError } from '../../../model/errors.ts'
-import type { JsonObject, SessionHeader, SessionInfo } from '../../../model/types.ts'
+import type { SessionHeader, SessionInfo } from '../../../model/types.ts'
 import { summaryAfter } from '../../../session/summary.ts'
 import { type BackedStore, backed } from '../../../store/backed-store.ts'
 import type { Store } from '../../../store/store.ts'
 import { olderFormatId } from '../../../transfer/branch.ts'
-import { isForDsh } from '../headers.ts'
 import { storeHistory } from '../store-history.ts'
+import { titleEvents } from '../unlogged-title.ts'
+import { childFacts } from './child-facts.ts'
 import type { Catalogs, Upgraded } from './contract.ts'
-import { inheritedCount } from './inherited-count.ts'
 
 function lineOf(header: SessionHeader): object {
   return { type: 'session', ...headerLine(header) }
@@ -61,13 +61,15 @@ export async function finishUpgrades(open: Store): Promise<void> {
   }
 }
 
-async function restored(store: BackedStore, { header }: SessionInfo, catalogs: Catalogs): Promise<Upgraded> {
+async function restored(store: BackedStore, info: SessionInfo, catalogs: Catalogs): Promise<Upgraded> {
+  const { header } = info
   const { sessionFormatCatalog, createSessionFormatCatalogWithChildren: withChildren } = catalogs
   const catalog = withChildren ? withChildren(await childFacts(store, header.id)) : sessionFormatCatalog
   try {
     // A lenient restore would drop what it takes for a torn tail, and the store holds none.
     const restore = catalog.createRestore(lineOf(header), { recovery: 'strict', validation: 'transformed' })
     for await (const page of store.pages(header.id)) for (const event of page) restore.decodeRow(event)
+    for (const event of await titleEvents(store, info)) restore.decodeRow(event)
     return restore.finish()
   } catch (cause) {
     if (cause instanceof TurnkeepError) throw cause
@@ -75,27 +77,6 @@ async function restored(store: BackedStore, { header }: SessionInfo, catalogs: C
     const message = `dsh cannot upgrade session ${quote(header.id)} from format ${header.version}: ${messageOf(cause)}. Nothing was changed.`
     throw new TurnkeepError(isRefusal ? 'UNSUPPORTED_FORMAT' : 'CORRUPT', message, { session: header.id, cause })
   }
-}
-
-/** What format 4 records in a parent about each of its subagents. A damaged one counts, without a descriptor. */
-async function childFacts(store: Store, parent: string): Promise<JsonObject[]> {
-  const facts: JsonObject[] = []
-  for (const { header } of (await store.list({ parent })).sessions) {
-    if (header.origin !== 'subagent' || !isForDsh(header)) continue
-    const descriptors = await inheritedCount(store, header)
-      .then((from) => store.read(header.id, { from, types: ['subagent/descriptor'] }))
-      .catch((error) => {
-        if (hasCode(error, 'CORRUPT')) return []
-        throw error
-      })
-    facts.push({
-      childId: header.id,
-      childCreatedAt: header.createdAt,
-      descriptorCount: descriptors.length,
-      descriptor: descriptors[0]?.data ?? null,
-    })
-  }
-  return facts
 }
 
 async function freeId(store: Store, wanted: string): Promise<string> {
