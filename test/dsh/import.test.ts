@@ -5,6 +5,7 @@ import { openStore } from '../../src/index.ts'
 import { backends, openForTest } from '../support/backends.ts'
 import { finished, startIsolated } from '../support/cli.ts'
 import { events, storeSession } from '../support/events.ts'
+import { hasPostgres, postgresLocation } from '../support/postgres/shared.ts'
 import { scratch } from '../support/scratch.ts'
 import { coordinatorHost } from './coordinator-host.ts'
 import { filesIn, throwAwayHome } from './home.ts'
@@ -59,6 +60,15 @@ test('a store that was removed, or another one, gets every log; a home that was 
   renameSync(home, moved)
   vi.stubEnv('DSH_HOME', moved)
   expect(await boot()).toEqual(['b'])
+})
+
+test.runIf(hasPostgres)('a deleted session stays away when the URL of its PostgreSQL store is edited', async () => {
+  const { logs } = throwAwayHome()
+  const location = await postgresLocation()
+  await writeLogs(logs, ['a', 'b'])
+  await boot({ location })
+  await (await openForTest(location)).delete('a')
+  expect(await boot({ location: `${location}&lease_ms=9000` })).toEqual(['b'])
 })
 
 test("the store may be stock dsh's own folder", async () => {

@@ -1,15 +1,19 @@
 import { execFileSync } from 'node:child_process'
 import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { expect, test } from 'vitest'
+import { Command } from 'commander'
+import { expect, test, vi } from 'vitest'
 import { copyPackage } from '../../src/adapters/dsh/setup/copy-package.ts'
 import { Patch } from '../../src/adapters/dsh/setup/patch.ts'
+import { uninstall } from '../../src/adapters/dsh/setup/uninstall.ts'
+import { storeLocation } from '../../src/cli/with-store.ts'
 import { openStore } from '../../src/index.ts'
 import { cli } from '../support/cli.ts'
 import { openDshStore } from '../support/dsh-store.ts'
 import { events, storeSession } from '../support/events.ts'
 import { scratch } from '../support/scratch.ts'
-import { filesIn } from './home.ts'
+import { coordinatorHost } from './coordinator-host.ts'
+import { filesIn, throwAwayHome } from './home.ts'
 
 function edited(text, edit) {
   const patch = new Patch(text, 'patch.yml')
@@ -29,12 +33,13 @@ const OWN = `# Top.
     - id: mine
       name: 'my-plugin'
       disabled: !!js process.platform === 'win32'
+
 # End.
 `
 
 test("the user's entries and comments outlast an install, a second one and an uninstall", () => {
   const once = installed(OWN)
-  expect(once).toContain(OWN.replace('# End.\n', ''))
+  expect(once).toContain(OWN.replace('\n# End.\n', ''))
   expect(once).toContain('# End.')
   expect(installed(once)).toBe(once)
   expect(uninstalled(once)).toBe(OWN)
@@ -70,6 +75,33 @@ test.each(['- id: [', 'id: no-list'])('an install refuses the patch %j, and chan
   const { code, stderr } = await cli(['dsh', 'install'], { env: { DSH_HOME: home } })
   expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining('cordis.patch.yml') })
   expect(filesIn(home)).toEqual(before)
+})
+
+test('commands use the location that the plugin was given, though the default store is still there', () => {
+  const { home, location } = throwAwayHome()
+  vi.stubEnv('TURNKEEP_STORE', '')
+  writeFileSync(location, '')
+  const chosenWith = (patch) => {
+    writeFileSync(join(home, 'cordis.patch.yml'), patch)
+    return storeLocation(new Command())
+  }
+  expect(chosenWith(installed(''))).toBe(location)
+  expect(chosenWith(installed('', { location: 'rows:mine.db' }))).toBe(`rows:${join(home, 'mine.db')}`)
+  const computed = `${installed('')}- id: turnkeep\n  config:\n    location: !!js process.env.STORE\n`
+  expect(() => chosenWith(computed)).toThrow(/give --store/)
+})
+
+test('an uninstall refuses while a dsh is running, even an idle one, and a home that does not exist', async () => {
+  const { home, logs } = throwAwayHome()
+  const run = (folder = home) => uninstall(folder, { tell() {} })
+  await expect(run(join(home, 'typo'))).rejects.toThrow(/no dsh home/)
+  writeFileSync(join(home, 'cordis.patch.yml'), installed(''))
+  const host = await coordinatorHost()
+  await host.turn(host.create('s'), 'one')
+  await expect(run()).rejects.toThrow(`running in ${home}, as process ${process.pid}`)
+  expect(existsSync(logs)).toBe(false)
+  await host.dispose()
+  expect(await run()).toMatchObject([{ results: [{ id: 's', outcome: 'imported' }] }])
 })
 
 test('a copied package gets each dependency in the version that it had', async () => {

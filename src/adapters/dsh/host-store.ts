@@ -1,10 +1,12 @@
 import { idDigest } from '../../backends/shared/id-digest.ts'
+import type { Lock } from '../../backends/shared/locks.ts'
 import { messageOf } from '../../model/errors.ts'
 import type { SessionInfo } from '../../model/types.ts'
 import type { Store } from '../../store/store.ts'
 import { announce } from './announce.ts'
 import type { Settings } from './config.ts'
 import { isForDsh } from './headers.ts'
+import { aloneIn, markRunning } from './home-locks.ts'
 import { openWithLogs } from './open-with-logs.ts'
 
 /** The store behind either contract. It answers only after stock dsh's logs are in it. */
@@ -13,6 +15,7 @@ export class HostStore {
   readonly name: string
   readonly #settings: Settings
   #opening: Promise<Store> | undefined
+  #mark: Lock | undefined
   #isClosed = false
 
   constructor(settings: Settings) {
@@ -23,7 +26,12 @@ export class HostStore {
 
   /** After a failure, the next call tries again. */
   ready(): Promise<Store> {
-    this.#opening ??= openWithLogs(this.#settings, announce).catch((error) => {
+    const { home } = this.#settings
+    // A second dsh waits for the first one's import, so that its first list is whole too.
+    this.#opening ??= aloneIn(home, async () => {
+      this.#mark ??= await markRunning(home)
+      return openWithLogs(this.#settings, announce)
+    }).catch((error) => {
       if (!this.#isClosed) this.#opening = undefined
       throw error
     })
@@ -41,6 +49,10 @@ export class HostStore {
   async close(): Promise<void> {
     this.#isClosed = true
     const store = await this.#opening?.catch(() => undefined)
-    await store?.close()
+    try {
+      await store?.close()
+    } finally {
+      await this.#mark?.release()
+    }
   }
 }

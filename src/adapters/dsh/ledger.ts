@@ -1,5 +1,6 @@
 import { appendFile, readFile, rm } from 'node:fs/promises'
 import { join, sep } from 'node:path'
+import { settingsOf as postgresSettings } from '../../backends/postgres/settings.ts'
 import { unlessMissing } from '../../backends/shared/files.ts'
 import { idDigest } from '../../backends/shared/id-digest.ts'
 import type { Store } from '../../store/store.ts'
@@ -20,9 +21,8 @@ export class Ledger {
   readonly #stamps = new Map<string, string>()
   readonly #ids = new Set<string>()
 
-  constructor({ home, location }: Settings) {
-    // The home may be moved, with its store inside.
-    this.#path = join(ownFolder(home), `imported-${idDigest(location.replace(home + sep, ''))}.ndjson`)
+  constructor(settings: Settings) {
+    this.#path = join(ownFolder(settings.home), `imported-${storeKey(settings)}.ndjson`)
   }
 
   async load(): Promise<this> {
@@ -62,4 +62,10 @@ export class Ledger {
     for (const id of ids) this.#ids.add(id)
     this.#stamps.set(log, stamp)
   }
+}
+
+/** Tells a store from any other. It stays when a password changes, and when the home moves with its store inside. */
+function storeKey({ home, location }: Settings): string {
+  if (!/^postgres(ql)?:/i.test(location)) return idDigest(location.replace(home + sep, ''))
+  return idDigest(postgresSettings(location, { readOnly: true, timeoutMs: 0 }).identity)
 }

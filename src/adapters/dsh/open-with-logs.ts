@@ -2,32 +2,29 @@ import { readdir, realpath, stat } from 'node:fs/promises'
 import { join, relative } from 'node:path'
 import { Catalog, mapSome } from '../../backends/jsonl/catalog.ts'
 import { logsAmong } from '../../backends/jsonl/layout.ts'
-import { FileLocks } from '../../backends/shared/file-locks.ts'
-import { makeFolder, unlessMissing } from '../../backends/shared/files.ts'
+import { unlessMissing } from '../../backends/shared/files.ts'
 import { hasCode, messageOf, quote, TurnkeepError } from '../../model/errors.ts'
 import { noStore, storageError } from '../../model/failures.ts'
 import { openStore } from '../../open.ts'
 import type { Store } from '../../store/store.ts'
 import { importSessions } from '../../transfer/import.ts'
 import type { TransferResult } from '../../transfer/results.ts'
-import { patiently } from '../shared/patiently.ts'
-import { ownFolder, type Settings } from './config.ts'
+import type { Settings } from './config.ts'
+import { aloneIn } from './home-locks.ts'
 import { Ledger } from './ledger.ts'
 
 type Tell = (message: string) => void
 
-/** Opens the store, and imports the logs of stock dsh that are new or have changed. They are only read. */
-export function openWithLogs(settings: Settings, tell: Tell): Promise<Store> {
-  return aloneIn(settings.home, async () => {
-    const store = await openOrCreate(settings)
-    try {
-      if (!(await isInPlace(settings))) await importChanged(store, settings, tell)
-      return store
-    } catch (cause) {
-      await store.close().catch(() => {})
-      throw storageError(cause, settings.logs)
-    }
-  })
+/** Opens the store, and imports the logs of stock dsh that are new or have changed. Call it inside `aloneIn`. */
+export async function openWithLogs(settings: Settings, tell: Tell): Promise<Store> {
+  const store = await openOrCreate(settings)
+  try {
+    if (!(await isInPlace(settings))) await importChanged(store, settings, tell)
+    return store
+  } catch (cause) {
+    await store.close().catch(() => {})
+    throw storageError(cause, settings.logs)
+  }
 }
 
 /** Fails if dsh could not use the store. */
@@ -50,18 +47,6 @@ export async function storeExists(location: string): Promise<boolean> {
 export async function isInPlace({ location, logs }: Settings): Promise<boolean> {
   if (!location.startsWith('jsonl:')) return false
   return (await realpath(location.slice('jsonl:'.length))) === (await unlessMissing(realpath(logs)))
-}
-
-/** A second dsh waits, so that its first list is whole too. A killed one frees the lock at once. */
-async function aloneIn<T>(home: string, work: () => Promise<T>): Promise<T> {
-  await makeFolder(ownFolder(home))
-  const locks = new FileLocks(join(ownFolder(home), 'locks'), home)
-  const lock = await patiently(Infinity, () => locks.take('import'))
-  try {
-    return await work()
-  } finally {
-    await lock.release()
-  }
 }
 
 async function openOrCreate(settings: Settings): Promise<Store> {

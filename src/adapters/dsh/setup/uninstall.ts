@@ -1,11 +1,14 @@
+import { existsSync } from 'node:fs'
 import { rm } from 'node:fs/promises'
 import { quote, TurnkeepError } from '../../../model/errors.ts'
+import { invalid } from '../../../model/validate.ts'
 import { openStore } from '../../../open.ts'
 import { backed } from '../../../store/backed-store.ts'
 import type { Store } from '../../../store/store.ts'
 import type { OnProgress } from '../../../transfer/results.ts'
 import { type Settings, settingsOf } from '../config.ts'
 import { isForDsh } from '../headers.ts'
+import { aloneIn, runningIn } from '../home-locks.ts'
 import { isInPlace, openWithLogs, storeExists } from '../open-with-logs.ts'
 import { packageFolder, patchIn, profilesWithBundle, removeBundle } from './home.ts'
 import { type WrittenBack, writeBack } from './write-back.ts'
@@ -23,7 +26,18 @@ export interface Returned extends WrittenBack {
 }
 
 /** Writes the sessions back, and only then takes the plugin out of the home and its profiles. The store stays. */
-export async function uninstall(home: string, { location, tell, onProgress }: UninstallOptions): Promise<Returned[]> {
+export async function uninstall(home: string, options: UninstallOptions): Promise<Returned[]> {
+  if (!existsSync(home)) throw invalid(`There is no dsh home at ${home}. Name it with DSH_HOME.`, { location: home })
+  return aloneIn(home, async () => {
+    // It would go on writing to a store that the next dsh does not read.
+    const running = await runningIn(home)
+    if (running.length === 0) return switchBack(home, options)
+    const message = `dsh is running in ${home}, as ${running.join(' and ')}. Stop dsh, and run this again.`
+    throw new TurnkeepError('SESSION_OWNED', message, { location: home })
+  })
+}
+
+async function switchBack(home: string, { location, tell, onProgress }: UninstallOptions): Promise<Returned[]> {
   const own = await patchIn(home)
   const profiles = await profilesWithBundle(home)
   const patches = await Promise.all(profiles.map(({ folder }) => patchIn(folder)))
@@ -58,6 +72,7 @@ export async function uninstall(home: string, { location, tell, onProgress }: Un
   return returned
 }
 
+/** Another home may share the store. */
 async function checkIdle(store: Store): Promise<void> {
   for (const { header } of (await store.list()).sessions) {
     const owner = isForDsh(header) && (await backed(store).use((backend) => backend.owner(header.id)))
