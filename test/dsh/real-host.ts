@@ -64,12 +64,14 @@ export async function machineIn(folder) {
     model,
     node,
     dsh: (...args) => node([DSH, ...args]),
-    /** With pnpm on the path, and the registry that npm uses. */
+    /** With pnpm on the path, and npm's way to its registry. */
     dshPlugin: (...args) =>
       node([DSH, 'plugin', ...args], {
         PATH: env.PATH + delimiter + join(HOST, 'node_modules/.bin'),
         npm_config_registry: execFileSync('npm', ['config', 'get', 'registry'], { stdio: 'pipe' }).toString().trim(),
         npm_config_update_notifier: 'false',
+        npm_config_fetch_retries: '1',
+        NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
       }),
     web: () => {
       const web = new Web(env, project)
