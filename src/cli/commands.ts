@@ -14,6 +14,7 @@ export const commands: Record<string, () => Promise<{ default: Command }>> = {
   relocate: () => import('./commands/relocate.ts'),
   verify: () => import('./commands/verify.ts'),
   repair: () => import('./commands/repair.ts'),
+  backup: () => import('./commands/backup.ts'),
   compact: () => import('./commands/compact.ts'),
   rm: () => import('./commands/rm.ts'),
   prune: () => import('./commands/prune.ts'),
