@@ -8,6 +8,7 @@ import type { Backend, Claim } from './backend.ts'
 import { follow } from './follow.ts'
 import { checkSeq, cursorAfter, listQueryOf, rangeOf } from './queries.ts'
 import type { FollowOptions, ForkOptions, ListOptions, ReadOptions, Store } from './store.ts'
+import type { Upkeep } from './upkeep.ts'
 import { QueuedWriter, type Writer, type WriterStart } from './writer.ts'
 
 /** How a layer that knows the vocabulary takes part in opening a session. Both run before anything changes. */
@@ -216,6 +217,14 @@ export class BackedStore implements Store {
       } finally {
         await claim.release()
       }
+    })
+  }
+
+  /** `Upkeep.reheader`, after which set-aside files follow their logs. A crash in between leaves them where they were. */
+  reheader(changes: Parameters<Upkeep['reheader']>[0]): Promise<void> {
+    return this.change(async ({ upkeep }) => {
+      await upkeep.reheader(changes)
+      for (const { id, header } of changes) if (header.id !== id) await upkeep.aside?.move(id, header.id)
     })
   }
 

@@ -22,7 +22,13 @@ export async function* follow(id: string, from: number, source: FollowSource): A
     endPause()
   }
   const stops = [source.watch(wake), backend.watch?.(id, wake)]
-  signal.addEventListener('abort', wake)
+  let pages: AsyncIterator<SessionEvent[]> | undefined
+  const abort = () => {
+    wake()
+    // The follower may have paused inside a read, and may never come back to end it.
+    pages?.return?.().catch(() => {})
+  }
+  signal.addEventListener('abort', abort)
   try {
     let next = from
     let seen: SessionInfo | undefined
@@ -32,7 +38,9 @@ export async function* follow(id: string, from: number, source: FollowSource): A
       if (info && info.revision !== seen?.revision) {
         seen = info
         pause = BUSY_POLL_MS
-        for await (const page of backend.read(id, { from: next, to: Infinity })) {
+        const reading = backend.read(id, { from: next, to: Infinity })[Symbol.asyncIterator]()
+        pages = reading
+        for await (const page of { [Symbol.asyncIterator]: () => reading }) {
           for (const event of page) {
             if (signal.aborted) return
             next = event.seq + 1
@@ -40,7 +48,7 @@ export async function* follow(id: string, from: number, source: FollowSource): A
           }
         }
       }
-      if (woken) continue
+      if (woken || signal.aborted) continue
       await new Promise<void>((resolve) => {
         const timer = setTimeout(resolve, pause)
         endPause = () => {
@@ -50,7 +58,7 @@ export async function* follow(id: string, from: number, source: FollowSource): A
       })
     }
   } finally {
-    signal.removeEventListener('abort', wake)
+    signal.removeEventListener('abort', abort)
     for (const stop of stops) stop?.()
   }
 }

@@ -37,9 +37,18 @@ export interface AsideFiles {
   files(): Promise<string[]>
   /** The folders that hold set-aside files of none of these ids. */
   strays(ids: readonly string[]): Promise<string[]>
+  /** Takes a session's files along to its new id. */
+  move(from: string, to: string): Promise<void>
 }
 
-export type Scanned = { events: SessionEvent[] } | { unreadable: Uint8Array; reason: string }
+export type Scanned = { events: SessionEvent[] } | BadBytes
+
+export interface BadBytes {
+  unreadable: Uint8Array
+  reason: string
+  /** For bytes of a compressed log that give no text: what stands where a frame should. */
+  frame?: 'cut' | 'zeros' | 'damaged'
+}
 
 export interface StructureFault {
   session?: string

@@ -96,6 +96,6 @@ export class Destination {
     const { id } = stored.header
     const header: SessionHeader = { ...stored.header, id: to }
     if (this.isDry) return void this.#assumed.set(id, undefined).set(to, { ...stored, header })
-    await this.store.owning(id, () => this.store.owning(to, (_, { upkeep }) => upkeep.reheader([{ id, header }])))
+    await this.store.owning(id, () => this.store.owning(to, () => this.store.reheader([{ id, header }])))
   }
 }

@@ -120,6 +120,7 @@ export class JsonlBackend implements Backend {
     return replaceLog(this.#root, stored, checked())
   }
 
-  /** Nothing stays open between calls, apart from what claims hold. */
-  async close(): Promise<void> {}
+  close(): Promise<void> {
+    return this.#root.openLogs.close()
+  }
 }

@@ -9,9 +9,8 @@ import { type Bytes, checkFree, makeFolder, replaceFile, sizeOf, syncFolder, unl
 import { mapSome, OWN_FOLDER } from './catalog.ts'
 import { compactLog, removeOldDrafts } from './compact-log.ts'
 import { idOfFolder, isDraft, logsAmong, sessionFolder } from './layout.ts'
-import { readLog } from './log/read-log.ts'
-import { scannedOf } from './log/scanned.ts'
-import { fileStamp, openLog, withLog } from './log-file.ts'
+import { scanLog } from './log/scanned.ts'
+import { fileStamp, withLog } from './log-file.ts'
 import { reheaderLog } from './rewrite.ts'
 import type { Root } from './root.ts'
 import { ASIDE_FOLDER, readSummary, SUMMARY_FILE, writeAside } from './sidecars.ts'
@@ -37,6 +36,8 @@ export class JsonlUpkeep implements Upkeep {
     this.aside = {
       files: async () => [...(await besideLogs()).flat(), ...(await root.aside.files())],
       strays: (ids) => root.aside.strays(ids),
+      // Files beside a log have moved with its folder.
+      move: (from, to) => root.aside.move(from, to),
     }
   }
 
@@ -66,12 +67,8 @@ export class JsonlUpkeep implements Upkeep {
   }
 
   async *scan(id: string): AsyncGenerator<Scanned> {
-    const file = await openLog((await this.#root.entry(id)).path)
-    try {
-      for await (const records of readLog(file.source, file.path)) yield* scannedOf(records)
-    } finally {
-      await file.handle.close()
-    }
+    const { path } = await this.#root.entry(id)
+    yield* this.#root.openLogs.read(path, (file) => scanLog(file.source, path))
   }
 
   async check(): Promise<StructureFault[]> {

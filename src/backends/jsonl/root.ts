@@ -1,4 +1,5 @@
 import { join } from 'node:path'
+import { hasCode } from '../../model/errors.ts'
 import { corrupt, sessionNotFound } from '../../model/failures.ts'
 import type { SessionEvent, SessionHeader, SessionInfo } from '../../model/types.ts'
 import type { Range } from '../../store/backend.ts'
@@ -8,7 +9,8 @@ import { makeFolder, unlessMissing } from '../shared/files.ts'
 import { idDigest } from '../shared/id-digest.ts'
 import type { Lock } from '../shared/locks.ts'
 import { Catalog, type Entry, OWN_FOLDER } from './catalog.ts'
-import { fileStamp, type LogFile, openLog, withLog } from './log-file.ts'
+import { fileStamp, type LogFile, withLog } from './log-file.ts'
+import { OpenLogs } from './open-logs.ts'
 import { readRange } from './read-range.ts'
 import { headerFile, readHeader, readSummary } from './sidecars.ts'
 import { type Survey, surveyLog } from './survey.ts'
@@ -28,6 +30,7 @@ export class Root {
   readonly catalog: Catalog
   /** For what is set aside from a session that has no folder. */
   readonly aside: AsideFolder
+  readonly openLogs = new OpenLogs()
   readonly #locks: FileLocks
   readonly #surveys = new Map<string, Survey>()
 
@@ -83,20 +86,22 @@ export class Root {
   async *read(id: string, range: Range): AsyncGenerator<SessionEvent[]> {
     const entry = await this.entry(id)
     if (!entry.line) throw corrupt(id, this.location, entry)
-    const file = await unlessMissing(openLog(entry.path))
-    if (!file) throw sessionNotFound(id, this.location)
     try {
-      const marks = range.from > 0 ? (await this.#survey(file)).marks : []
-      const mark = marks.findLast(({ seq }) => seq <= range.from)
-      yield* readRange(file, mark, range, (hole) => corrupt(id, this.location, hole))
-    } finally {
-      await file.handle.close()
+      yield* this.openLogs.read(entry.path, (file) => this.#pages(id, file, range))
+    } catch (error) {
+      throw hasCode(error, 'ENOENT', 'ENOTDIR') ? sessionNotFound(id, this.location) : error
     }
   }
 
   /** Call after changing a log other than by appending. */
   forget(path: string): void {
     this.#surveys.delete(path)
+  }
+
+  async *#pages(id: string, file: LogFile, range: Range): AsyncGenerator<SessionEvent[]> {
+    const marks = range.from > 0 ? (await this.#survey(file)).marks : []
+    const mark = marks.findLast(({ seq }) => seq <= range.from)
+    yield* readRange(file, mark, range, (hole) => corrupt(id, this.location, hole))
   }
 
   async #survey(file: LogFile): Promise<Survey> {

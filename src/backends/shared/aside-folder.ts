@@ -1,8 +1,8 @@
 import { createReadStream } from 'node:fs'
-import { readdir, rm } from 'node:fs/promises'
+import { readdir, rename, rm, rmdir } from 'node:fs/promises'
 import { basename, dirname, join, relative } from 'node:path'
 import type { AsideFiles } from '../../store/upkeep.ts'
-import { type Bytes, makeFolder, replaceFile, unlessMissing } from './files.ts'
+import { type Bytes, makeFolder, replaceFile, syncFolder, unlessMissing } from './files.ts'
 import { idDigest } from './id-digest.ts'
 
 /** Set-aside bytes of a database's sessions, as plain files in a folder for each. */
@@ -38,6 +38,18 @@ export class AsideFolder implements AsideFiles {
       await makeFolder(dirname(copy))
       await unlessMissing(replaceFile(copy, bytesOf(path)))
     }
+  }
+
+  async move(from: string, to: string): Promise<void> {
+    const source = join(this.#root, idDigest(from))
+    const target = join(this.#root, idDigest(to))
+    const names = await unlessMissing(readdir(source))
+    if (!names) return
+    // File by file, since a crash may have left a folder under the new id.
+    await makeFolder(target)
+    for (const name of names) await rename(join(source, name), join(target, name))
+    await syncFolder(target)
+    await rmdir(source)
   }
 
   forget(id: string): Promise<void> {

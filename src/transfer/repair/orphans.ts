@@ -18,7 +18,9 @@ export function adoptBlocks(database: DatabaseSync): void {
     const start = Number(firstStart.get(...placesFrom(log))?.start ?? 0)
     insert.run(log, id, saltOfText(header), parentSession, start)
   }
+  // No checksum covers `listed_at`, so the copy does not take it on trust.
   database.exec(`
+    UPDATE logs SET listed_at = updated_at;
     DELETE FROM headers WHERE log NOT IN (SELECT log FROM logs);
     DELETE FROM summaries WHERE log NOT IN (SELECT log FROM logs)`)
 }

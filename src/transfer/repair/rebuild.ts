@@ -32,6 +32,7 @@ export async function rebuild(store: BackedStore, session: Candidate): Promise<v
       { id: draft.id, header },
       { id: spare.id, header: draft },
     ]
+    // Not through the store: what was set aside stays with the id, and must not go with the damaged log.
     await store.owning(draft.id, () => store.owning(spare.id, (_, { upkeep }) => upkeep.reheader(changes)))
   } finally {
     // If this fails too, the next repair drops it.

@@ -1,3 +1,5 @@
+import type { BadBytes } from '../../store/upkeep.ts'
+
 const COMPLETE_LINE = /\}\r?\n$/
 const SMALLEST_FRAME = 9
 
@@ -8,14 +10,13 @@ export class Fragment {
   #frameBytes = 0
   #endsInZeros = false
 
-  take(bytes: Uint8Array, reason: string): void {
+  take({ unreadable: bytes, frame }: BadBytes): void {
     const ending = Buffer.from(bytes.subarray(-4)).toString('latin1')
     this.#endsInZeros = ending === '\0\0\0\0'
-    if (reason.endsWith('is damaged')) this.#frameBytes += bytes.length
-    else if (!reason.includes('byte')) {
-      this.#hasRecord ||= COMPLETE_LINE.test(ending)
-      if (ending.endsWith('\n')) this.#lines++
-    }
+    if (frame === 'damaged') this.#frameBytes += bytes.length
+    if (frame) return
+    this.#hasRecord ||= COMPLETE_LINE.test(ending)
+    if (ending.endsWith('\n')) this.#lines++
   }
 
   get isTorn(): boolean {

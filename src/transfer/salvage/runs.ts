@@ -25,7 +25,8 @@ export interface Run extends Stretch {
 
 /** Whether an event of this type needs an open turn, or needs none to be open. Undefined if either will do. */
 function needsTurn(type: string): boolean | undefined {
-  if (type === 'turn/start') return false
+  // A resume closes the turn before it leaves its mark.
+  if (type === 'turn/start' || type === 'session/end-seed') return false
   return /^(?:turn\/end$|step\/|assistant\/|tool\/)/.test(type) || undefined
 }
 
@@ -69,7 +70,7 @@ export class RunFinder {
     run.workEnd = this.#work.end
     if (inTurn === undefined) return
     run.startsInTurn ??= inTurn
-    run.endsInTurn = type !== 'turn/end'
+    run.endsInTurn = type !== 'turn/end' && type !== 'session/end-seed'
   }
 
   /** Notes bytes that do not read. */

@@ -48,7 +48,7 @@ async function look(log: SourceLog, isThorough: boolean): Promise<Findings> {
       found.firstBad ??= { seq: next, reason: item.reason }
       found.hasBadBytes ||= item.unreadable.some(Boolean)
       found.fragment ??= new Fragment()
-      found.fragment.take(item.unreadable, item.reason)
+      found.fragment.take(item)
       continue
     }
     found.hasBadInside ||= found.fragment !== undefined

@@ -5,8 +5,10 @@ import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { buffer } from 'node:stream/consumers'
 import { fileSource, slice } from '../../backends/jsonl/log/log-source.ts'
+import { packedLayout } from '../../backends/packed/layout.ts'
 import { openToLook } from '../../backends/shared/sqlite/connect.ts'
 import { resultCode, SQLITE, sqliteError } from '../../backends/shared/sqlite/driver.ts'
+import { hasCode } from '../../model/errors.ts'
 import { openStore } from '../../open.ts'
 import { backed } from '../../store/backed-store.ts'
 import { DSH_APPLICATION_ID, dshDatabaseLogs } from './dsh-database.ts'
@@ -15,6 +17,8 @@ import type { Defer, Found } from './source-log.ts'
 import { storeLogs } from './store.ts'
 
 const BUSY_WAIT_MS = 5000
+/** By application id: ours, and that of dsh 0.2's backend. */
+const SESSION_DATABASES = [packedLayout.applicationId, 0x44535043]
 
 /** SQLite reads a WAL through an index file, and would leave one beside a source that came without it. */
 async function readablePath(path: string, defer: Defer): Promise<string> {
@@ -26,16 +30,16 @@ async function readablePath(path: string, defer: Defer): Promise<string> {
   return copy
 }
 
-/** The sessions of a dsh database; else where to open another SQLite file; else undefined. */
-export async function lookWithSqlite(source: string, defer: Defer): Promise<Found[] | string | undefined> {
-  const path = await readablePath(source, defer)
+/** The sessions of a dsh database; else the application id of another SQLite file; else undefined. */
+function lookWithSqlite(path: string, source: string, defer: Defer): Found[] | number | undefined {
   let isKept = false
   let database: ReturnType<typeof openToLook> | undefined
   try {
     database = openToLook(path)
     database.exec(`PRAGMA busy_timeout = ${BUSY_WAIT_MS}`)
     const marks = database.prepare('SELECT * FROM pragma_application_id, pragma_page_count').get()
-    if (marks?.application_id !== DSH_APPLICATION_ID) return marks?.page_count ? path : undefined
+    if (marks?.application_id !== DSH_APPLICATION_ID)
+      return marks?.page_count ? Number(marks.application_id) : undefined
     const found = dshDatabaseLogs(database, source)
     isKept = true
     defer(() => database?.close())
@@ -49,10 +53,22 @@ export async function lookWithSqlite(source: string, defer: Defer): Promise<Foun
   }
 }
 
-export async function locationLogs(location: string, defer: Defer): Promise<Found[]> {
-  const store = await openStore(location, { readOnly: true })
-  defer(() => store.close())
-  return storeLogs(backed(store))
+/**
+ * The sessions of a dsh database or a store. Undefined for a file that is not SQLite. With `isByChance`, another
+ * program's database has none, while one that holds sessions which we cannot read is still refused.
+ */
+export async function databaseLogs(source: string, defer: Defer, isByChance = false): Promise<Found[] | undefined> {
+  const path = await readablePath(source, defer)
+  const kind = lookWithSqlite(path, source, defer)
+  if (typeof kind !== 'number') return kind
+  try {
+    const store = await openStore(path, { readOnly: true })
+    defer(() => store.close())
+    return (await storeLogs(backed(store))).map((found) => ({ ...found, source }))
+  } catch (error) {
+    if (isByChance && hasCode(error, 'UNSUPPORTED_FORMAT') && !SESSION_DATABASES.includes(kind)) return []
+    throw error
+  }
 }
 
 export async function archiveLogs(path: string, defer: Defer): Promise<Found[]> {
@@ -61,9 +77,8 @@ export async function archiveLogs(path: string, defer: Defer): Promise<Found[]> 
 
 /** SQLite looks first: opening a live database in any other way would drop this process's locks on it. */
 export async function fileLogs(path: string, defer: Defer): Promise<Found[]> {
-  const database = await lookWithSqlite(path, defer)
-  if (typeof database === 'object') return database
-  if (database) return (await locationLogs(database, defer)).map((found) => ({ ...found, source: path }))
+  const sessions = await databaseLogs(path, defer)
+  if (sessions) return sessions
   const magic = await buffer(slice(fileSource(path), 0, 2))
   return magic.toString('latin1') === 'PK' ? archiveLogs(path, defer) : [{ source: path, open: () => logFile(path) }]
 }

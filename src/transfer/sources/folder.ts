@@ -1,7 +1,7 @@
 import { readdir, stat } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { hasCode } from '../../model/errors.ts'
-import { archiveLogs, lookWithSqlite } from './file.ts'
+import { archiveLogs, databaseLogs } from './file.ts'
 import { IGNORED_NAME, LOG_NAME, logFile, olderGenerations } from './log.ts'
 import { type Defer, type Found, failing } from './source-log.ts'
 
@@ -20,10 +20,7 @@ async function fileInFolder(path: string, defer: Defer): Promise<Found[]> {
   const found = { source: path, open: () => logFile(path) }
   if (LOG_NAME.test(path)) return [found]
   if (/\.zip$/i.test(path)) return archiveLogs(path, defer)
-  if (MAYBE_DATABASE.test(path)) {
-    const database = await lookWithSqlite(path, defer)
-    return typeof database === 'object' ? database : []
-  }
+  if (MAYBE_DATABASE.test(path)) return (await databaseLogs(path, defer, true)) ?? []
   try {
     return MAYBE_LOG.test(path) && (await found.open()) ? [found] : []
   } catch (error) {

@@ -4,17 +4,12 @@ import { logsAmong } from '../../backends/jsonl/layout.ts'
 import type { LogSource } from '../../backends/jsonl/log/log-source.ts'
 import { slice } from '../../backends/jsonl/log/log-source.ts'
 import { readLog } from '../../backends/jsonl/log/read-log.ts'
-import { scannedOf } from '../../backends/jsonl/log/scanned.ts'
+import { scanLog } from '../../backends/jsonl/log/scanned.ts'
 import { openLog, withLog } from '../../backends/jsonl/log-file.ts'
 import { readHeader, readSummary } from '../../backends/jsonl/sidecars.ts'
 import { TurnkeepError } from '../../model/errors.ts'
 import type { SessionHeader } from '../../model/types.ts'
-import type { Scanned } from '../../store/upkeep.ts'
 import type { SourceLog } from './source-log.ts'
-
-async function* scanOf(bytes: LogSource, name: string): AsyncGenerator<Scanned> {
-  for await (const records of readLog(bytes, name)) yield* scannedOf(records)
-}
 
 async function headerOf(bytes: LogSource, name: string): Promise<SessionHeader> {
   let reason = 'it is empty'
@@ -32,7 +27,7 @@ async function headerOf(bytes: LogSource, name: string): Promise<SessionHeader> 
 }
 
 export async function logIn(bytes: LogSource, source: string): Promise<SourceLog> {
-  return { source, header: await headerOf(bytes, source), scan: () => scanOf(bytes, source) }
+  return { source, header: await headerOf(bytes, source), scan: () => scanLog(bytes, source) }
 }
 
 /** Reads the file as long as it is now, so that what a live writer adds is left for the next import. */
@@ -47,7 +42,7 @@ export async function logFile(path: string): Promise<SourceLog> {
       if (file.identity !== identity) {
         throw new TurnkeepError('STORAGE_FAILED', `${path} was replaced while it was being read. Try again.`)
       }
-      yield* scanOf((start) => slice(file.source, start, size), path)
+      yield* scanLog((start) => slice(file.source, start, size), path)
     } finally {
       await file.handle.close()
     }

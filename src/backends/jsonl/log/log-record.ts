@@ -1,4 +1,5 @@
 import type { SessionEvent, SessionHeader } from '../../../model/types.ts'
+import type { BadBytes } from '../../../store/upkeep.ts'
 import type { Compression } from './pieces.ts'
 
 /** A place between records, from which a log can be read again. */
@@ -22,6 +23,7 @@ export interface UnreadableRecord extends Located {
   bytes: Uint8Array
   /** A clause that names the line or byte. */
   reason: string
+  frame?: BadBytes['frame']
 }
 
 export type LogRecord =

@@ -1,3 +1,4 @@
+import type { BadBytes } from '../../../store/upkeep.ts'
 import { ByteWindow } from './byte-window.ts'
 import { NEWLINE } from './lines.ts'
 import { type LogSource, slice } from './log-source.ts'
@@ -13,7 +14,7 @@ export type Piece =
       /** Where the stored bytes that follow this text begin, if decoding could start there. */
       end?: number
     }
-  | { bytes: Buffer; offset: number; reason: string }
+  | { bytes: Buffer; offset: number; reason: string; frame: BadBytes['frame'] }
 
 export async function compressionOf(source: LogSource): Promise<Compression> {
   const window = new ByteWindow(source)
@@ -58,10 +59,16 @@ export async function* zstdPieces(source: LogSource, start: number): AsyncGenera
 
 async function* badPieces(source: LogSource, start: number, end: number, isCut: boolean): AsyncGenerator<Piece> {
   let offset = start
-  let reason = isCut ? `the zstd frame at byte ${start} is cut short` : undefined
+  let frame: BadBytes['frame'] = isCut ? 'cut' : undefined
+  const reasons = {
+    cut: `the zstd frame at byte ${start} is cut short`,
+    damaged: `the zstd frame at byte ${start} is damaged`,
+    zeros: `there are zeros from byte ${start}`,
+  }
   for await (const bytes of slice(source, start, end)) {
-    reason ??= bytes.some(Boolean) ? `the zstd frame at byte ${start} is damaged` : `there are zeros from byte ${start}`
-    yield { bytes, offset, reason }
+    // Zeros with something after them are no tail that a power loss left.
+    if (frame !== 'cut' && frame !== 'damaged') frame = bytes.some(Boolean) ? 'damaged' : 'zeros'
+    yield { bytes, offset, reason: reasons[frame], frame }
     offset += bytes.length
   }
 }

@@ -1,6 +1,6 @@
 import { TurnkeepError } from '../../../model/errors.ts'
 import { type BadLine, MAX_LINE_BYTES, NEWLINE, parseLine, TOO_LARGE } from './lines.ts'
-import type { LogRecord, Place } from './log-record.ts'
+import type { LogRecord, Place, UnreadableRecord } from './log-record.ts'
 import type { Compression, Piece } from './pieces.ts'
 
 /** Turns the pieces of a log into records. Lines are split on the byte 0x0A only, and may span pieces. */
@@ -24,7 +24,7 @@ export class RecordParser {
   *take(piece: Piece): Generator<LogRecord> {
     if ('bytes' in piece) {
       yield* this.#closeLine()
-      yield this.#unreadable(piece.bytes, piece.offset, piece.reason)
+      yield { ...this.#unreadable(piece.bytes, piece.offset, piece.reason), frame: piece.frame }
       return
     }
     const { text, offset, end } = piece
@@ -80,7 +80,7 @@ export class RecordParser {
     else for (const events of parsed.events) yield { kind: 'events', events, line, offset, lineBytes: bytes.length }
   }
 
-  #unreadable(bytes: Buffer, offset: number, reason: string, line = this.#line + 1): LogRecord {
+  #unreadable(bytes: Buffer, offset: number, reason: string, line = this.#line + 1): UnreadableRecord {
     this.#wantsHeader = false
     this.#trailing++
     return { kind: 'unreadable', bytes, reason, line, offset }

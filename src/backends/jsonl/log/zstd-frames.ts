@@ -8,6 +8,7 @@ import { MAX_LINE_BYTES, NEWLINE } from './lines.ts'
 import { slice } from './log-source.ts'
 
 const MAGIC = Buffer.from([0x28, 0xb5, 0x2f, 0xfd])
+const HAS_CHECKSUM = 4
 const LARGEST_BLOCK = 128 * 1024
 const LARGEST_AT_ONCE = 4 * MiB
 
@@ -34,8 +35,9 @@ export async function frameAt(window: ByteWindow, start: number): Promise<Frame 
     const end = start + 8 + head.readUInt32LE(4)
     return (await window.from(end - 1, 1)).length > 0 ? { end, text: Buffer.alloc(0) } : undefined
   }
-  const end = await frameEnd(window, start, head[4] ?? 0)
-  if (end === undefined) return undefined
+  const headers: number[] = []
+  const end = await frameEnd(window, start, head[4] ?? 0, headers)
+  if (end === undefined || (end === Infinity && (await hasWrongLength(window, start, headers)))) return undefined
   const size = end - start
   const bytes = size <= LOOK_BACK ? (await window.from(start, size)).subarray(0, size) : undefined
   const stream = () => inflate(bytes ? [bytes] : slice(window.source, start, end))
@@ -61,8 +63,43 @@ export async function nextFrame(window: ByteWindow, from: number): Promise<numbe
   }
 }
 
-/** Walks the frame's header and block headers, as RFC 8878 lays them out. */
-async function frameEnd(window: ByteWindow, start: number, descriptor: number): Promise<number | undefined> {
+/**
+ * Whether a frame that seems cut is all there, with a bit flipped in a field that gives its length. It is if undoing
+ * one such flip makes it end where the source does, and pass its checksum.
+ */
+async function hasWrongLength(window: ByteWindow, start: number, blockHeaders: number[]): Promise<boolean> {
+  const rest = await window.from(start, LOOK_BACK + 1)
+  if (rest.length > LOOK_BACK) return false
+  const bytes = Buffer.from(rest)
+  const fields = [4, ...blockHeaders.slice(-2).flatMap((at) => [0, 1, 2].map((byte) => at - start + byte))]
+  const trial = { from: async (position: number) => bytes.subarray(position) }
+  for (const offset of fields.filter((field) => field < bytes.length)) {
+    for (let bit = 1; bit < 256; bit *= 2) {
+      bytes[offset] = (rest[offset] as number) ^ bit
+      const descriptor = bytes[4] as number
+      if (descriptor & HAS_CHECKSUM && (await frameEnd(trial, 0, descriptor)) === bytes.length && decodes(bytes))
+        return true
+    }
+    bytes[offset] = rest[offset] as number
+  }
+  return false
+}
+
+function decodes(frame: Buffer): boolean {
+  try {
+    return inflateSmall(frame) !== undefined
+  } catch {
+    return false
+  }
+}
+
+/** Walks the frame's header and block headers, as RFC 8878 lays them out. Notes where the block headers lie. */
+async function frameEnd(
+  window: Pick<ByteWindow, 'from'>,
+  start: number,
+  descriptor: number,
+  blockHeaders?: number[],
+): Promise<number | undefined> {
   const isOneSegment = (descriptor & 0x20) !== 0
   const sizeFlag = descriptor >>> 6
   const sizeBytes = sizeFlag === 0 ? Number(isOneSegment) : 1 << sizeFlag
@@ -70,6 +107,7 @@ async function frameEnd(window: ByteWindow, start: number, descriptor: number): 
   for (let isLast = false; !isLast; ) {
     const bytes = await window.from(position, 3)
     if (bytes.length < 3) return Infinity
+    blockHeaders?.push(position)
     const block = bytes.readUIntLE(0, 3)
     const type = (block >>> 1) & 3
     // Zeros read as empty blocks without end, which no compressor writes.
@@ -77,7 +115,7 @@ async function frameEnd(window: ByteWindow, start: number, descriptor: number): 
     isLast = (block & 1) === 1
     position += 3 + (type === 1 ? 1 : block >>> 3)
   }
-  if (descriptor & 4) position += 4
+  if (descriptor & HAS_CHECKSUM) position += 4
   return (await window.from(position - 1, 1)).length > 0 ? position : Infinity
 }
 
