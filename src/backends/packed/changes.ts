@@ -7,6 +7,7 @@ import { sessionExists } from '../../model/failures.ts'
 import type { Head, HeaderRow } from '../shared/blocks/engine.ts'
 import type { Connection } from '../shared/sqlite/connection.ts'
 import { checkRoom, placeOf, placesFrom } from './places.ts'
+import { FIRST, type Indexes, twinsOf } from './twins.ts'
 
 /** A tuple, since every append crosses threads as one. */
 export type AppendWrite = [
@@ -85,7 +86,8 @@ function createLog(sql: Connection, [, , , head, header, summary, source]: Creat
 }
 
 function logOf(sql: Connection, id: string): number | undefined {
-  return sql.get<{ log: number }>('SELECT log FROM logs WHERE id = ?', id)?.log
+  const through = ({ byId }: Indexes) => sql.get<{ log: number }>(`SELECT log FROM ${byId} WHERE id = ?`, id)?.log
+  return through(FIRST) ?? through(twinsOf(sql))
 }
 
 function putHeader(sql: Connection, log: number, { cwd, parent, text }: HeaderRow): void {
@@ -93,7 +95,8 @@ function putHeader(sql: Connection, log: number, { cwd, parent, text }: HeaderRo
 }
 
 function putSummary(sql: Connection, log: number, summary: string | null): void {
-  if (summary !== null) sql.run('INSERT OR REPLACE INTO summaries (log, summary) VALUES (?, ?)', log, summary)
+  if (summary === null) return
+  sql.run('INSERT INTO summaries (log, summary) VALUES (?1, ?2) ON CONFLICT DO UPDATE SET summary = ?2', log, summary)
 }
 
 function insertBlocks(sql: Connection, log: number, blocks: Block[]): void {

@@ -34,7 +34,13 @@ CREATE TABLE summaries (
 CREATE TABLE blocks (
   place INTEGER PRIMARY KEY,
   bytes BLOB NOT NULL
-) STRICT`
+) STRICT;
+
+CREATE INDEX twin_by_id ON logs (id) WHERE id IS NOT NULL;
+CREATE INDEX twin_by_time ON logs (listed_at DESC, id) WHERE id IS NOT NULL;
+CREATE INDEX twin_by_cwd ON headers (cwd) WHERE cwd IS NOT NULL;
+CREATE INDEX twin_by_parent ON headers (parent) WHERE parent IS NOT NULL;
+CREATE INDEX twin_summaries ON summaries (log)`
 
 export const packedLayout: Layout = {
   name: 'packed',
