@@ -1,4 +1,4 @@
-import { accessSync, chmodSync, constants, existsSync, statfsSync } from 'node:fs'
+import { accessSync, chmodSync, constants, existsSync, statfsSync, statSync } from 'node:fs'
 import { dirname } from 'node:path'
 import type { DatabaseSync } from 'node:sqlite'
 import { pathToFileURL } from 'node:url'
@@ -32,10 +32,11 @@ function isWritable(path: string): boolean {
 
 /** Opens a file so that its bytes stay as they are, and nothing is left beside it. */
 export function openToLook(path: string): DatabaseSync {
-  // A writable connection would fold an abandoned WAL into the file as it closes.
-  if (existsSync(`${path}-wal`)) return openDatabase(path, { readOnly: true })
   // Reading a WAL-mode file creates two more beside it, which only a writable connection removes again.
   const canTidy = isWritable(path) && isWritable(dirname(path))
+  const wal = statSync(`${path}-wal`, { throwIfNoEntry: false })
+  // It would also fold an abandoned WAL into the file. An empty one, as other readers make, has nothing to fold.
+  if (wal && (wal.size > 0 || !canTidy)) return openDatabase(path, { readOnly: true })
   const database = openDatabase(`${pathToFileURL(path)}?${canTidy ? 'mode=rw' : 'immutable=1'}`, { readOnly: !canTidy })
   database.exec('PRAGMA query_only = ON')
   return database
