@@ -1,7 +1,7 @@
 // Parsers for the values of options and arguments.
 import { resolve } from 'node:path'
 import { InvalidArgumentError } from 'commander'
-import { isWindowsPath } from '../upkeep/directories.ts'
+import { isWindowsPath } from '../model/directories.ts'
 import { expandHome } from './with-store.ts'
 
 const DAY_MS = 86_400_000

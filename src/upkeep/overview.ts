@@ -1,7 +1,7 @@
+import { segmentsBelow } from '../model/directories.ts'
 import type { SessionInfo } from '../model/types.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
-import { segmentsBelow } from './directories.ts'
 import { type Inspected, inspect } from './inspect.ts'
 
 const AT_ONCE = 32

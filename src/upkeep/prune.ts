@@ -1,8 +1,8 @@
+import { segmentsBelow } from '../model/directories.ts'
 import type { SessionInfo, Unreadable } from '../model/types.ts'
 import { checkOptions, invalid, isCount } from '../model/validate.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
-import { segmentsBelow } from './directories.ts'
 import { checkFlag, checkFolder } from './options.ts'
 import { planRemoval, type Removals, removePlanned } from './removal.ts'
 

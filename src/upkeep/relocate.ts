@@ -1,9 +1,9 @@
+import { movedCwd } from '../model/directories.ts'
 import { sessionOwned } from '../model/failures.ts'
 import type { Unreadable } from '../model/types.ts'
 import { checkOptions, completeHeader, invalid } from '../model/validate.ts'
 import { type BackedStore, backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
-import { movedCwd } from './directories.ts'
 import { checkFlag, checkFolder } from './options.ts'
 import { type Skipped, skip } from './skipped.ts'
 

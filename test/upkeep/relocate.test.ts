@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest'
 import { relocate } from '../../src/index.ts'
-import { movedCwd } from '../../src/upkeep/directories.ts'
+import { movedCwd } from '../../src/model/directories.ts'
 import { backends, freshStore } from '../support/backends.ts'
 import { events, failure, storeSession } from '../support/events.ts'
 

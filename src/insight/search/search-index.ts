@@ -1,3 +1,4 @@
+import { directoryKey } from '../../model/directories.ts'
 import type { Kind } from './passages.ts'
 import type { Term } from './words.ts'
 
@@ -86,11 +87,5 @@ export interface Candidate extends Omit<Place, 'digest'>, Pick<Entry, 'id' | 'cu
 
 /** A directory, spelled so that those inside it start with it, and so that any column of text can hold it. */
 export function folderOf(cwd: string | undefined): string | null {
-  if (cwd === undefined) return null
-  const isWindows = /^([a-z]:([\\/]|$)|\\\\)/i.test(cwd)
-  const path = `${cwd}/`.normalize()
-  return JSON.stringify(isWindows ? path.toLowerCase().replace(/[/\\]+/g, '\\') : path.replace(/\/+/g, '/')).slice(
-    1,
-    -1,
-  )
+  return cwd === undefined ? null : JSON.stringify(directoryKey(cwd)).slice(1, -1)
 }

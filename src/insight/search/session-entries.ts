@@ -14,7 +14,7 @@ import { type Entry, folderOf, type Place, type Text } from './search-index.ts'
 import { termsOf, tidy } from './words.ts'
 
 /** Raise it when passages, terms or weights change: every index then rebuilds itself. */
-export const RULES = 1
+export const RULES = 2
 
 type Spot = Pick<Place, 'seq' | 'time' | 'chain'>
 

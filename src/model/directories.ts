@@ -9,13 +9,17 @@ function segmentsOf(path: string): string[] {
   return path.split(isWindowsPath(path) ? /[\\/]/ : '/').filter((segment, index) => segment !== '' || index === 0)
 }
 
+/** One spelling for each directory. Those inside it start with it. */
+export function directoryKey(path: string): string {
+  const segments = segmentsOf(path.normalize())
+  // No other platform's path starts with two backslashes.
+  return isWindowsPath(path) ? `\\\\${segments.join('\\').toLowerCase()}\\` : `${segments.join('/')}/`
+}
+
 /** The segments of `cwd` below `folder`: none if they are the same, undefined if it lies elsewhere. */
 export function segmentsBelow(folder: string, cwd: string | undefined): string[] | undefined {
-  if (!cwd || isWindowsPath(folder) !== isWindowsPath(cwd)) return undefined
-  const key = (segment = '') => (isWindowsPath(folder) ? segment.toLowerCase() : segment).normalize()
-  const [outer, inner] = [segmentsOf(folder), segmentsOf(cwd)]
-  const isBelow = outer.length <= inner.length && outer.every((segment, index) => key(segment) === key(inner[index]))
-  return isBelow ? inner.slice(outer.length) : undefined
+  if (!cwd || !directoryKey(cwd).startsWith(directoryKey(folder))) return undefined
+  return segmentsOf(cwd).slice(segmentsOf(folder).length)
 }
 
 /** Where `cwd` is once `from` has moved to `to`. Undefined if the move leaves it alone. */
