@@ -61,7 +61,7 @@ export async function run({ corpus, folder }: Setting): Promise<Row[]> {
   await withCorpus(real, logs)
 
   const store = await openStore(many)
-  const find = (query) => timed(async () => assert((await search(store, query)).hits.length > 0))
+  const find = (query, options = {}) => timed(async () => assert((await search(store, query, options)).hits.length > 0))
   const row = (work, times, atMost = undefined): Row => ({
     work,
     unit: 'ms',
@@ -81,6 +81,9 @@ export async function run({ corpus, folder }: Setting): Promise<Row[]> {
     while (times.length < SAMPLES) times.push(await find(query))
     rows.push(row(`Warm search of 10,000 sessions, ${name}`, times, 50))
   }
+  const filtered = []
+  while (filtered.length < SAMPLES) filtered.push(await find('step', { cwd: '/projects/7' }))
+  rows.push(row('Warm search of 10,000 sessions, a word in nearly every message, in 1 directory of 100', filtered))
   const times = []
   const writer = await store.open('session-0')
   while (times.length < SAMPLES) {

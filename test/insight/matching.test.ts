@@ -102,6 +102,16 @@ describe.each(backends.filter(({ name }) => !/rows|jsonl/.test(name)))('matching
     expect(await found(store, 'kiwi', { cwd: 'c:/work/' })).toEqual(['w:0'])
   })
 
+  test('a filter finds what lies behind any number of better matches', async () => {
+    const { store } = await freshStore(backend)
+    await put(store, { id: 'far', cwd: '/far' }, [reply('kiwi'), reply('kiwi too')])
+    const better = Array.from({ length: 400 }, (_, index) => user(`kiwi ${index}`))
+    await put(store, { id: 'near', cwd: '/near' }, better, { time: T0 + 1e6 })
+    expect(await found(store, 'kiwi', { cwd: '/far', limit: 2 })).toEqual(['far:0', 'far:1'])
+    expect(await found(store, 'kiwi', { until: T0 + 1, limit: 2 })).toEqual(['far:0'])
+    expect(await found(store, 'kiwi', { cwd: '/near', limit: 1 })).toEqual(['near:9'])
+  })
+
   test('looks past any number of near misses, and into a text of 150,000 different words', async () => {
     const { store } = await freshStore(backend)
     const misses = Array.from({ length: 200 }, (_, n) => user(`foo x.bar ${n}`))

@@ -5,16 +5,22 @@ import type { Candidate, Change, Entry, Head, Query, SearchIndex } from './searc
 
 const IS_WANTED = `(?3 IS NULL OR substr(folder, 1, length(?3)) = ?3)
   AND (?4 IS NULL OR time >= ?4) AND (?5 IS NULL OR time < ?5)`
-const FIND = `
+const findAmong = (texts: string) => `
   SELECT id, cursor, inherits_below AS inheritsBelow, kind, seq, time, chain
   FROM (
     SELECT text, weight FROM terms CROSS JOIN texts ON text = terms.rowid
-    WHERE terms MATCH ?1 AND (1 << kind) & ?2 AND (coalesce(?3, ?4, ?5) IS NULL OR EXISTS (
-      SELECT 1 FROM places CROSS JOIN entries USING (entry) WHERE places.text = texts.text AND ${IS_WANTED}))
-    ORDER BY weight DESC, terms.rowid DESC LIMIT ?6
+    WHERE terms MATCH ?1 AND ${texts} AND (1 << kind) & ?2
+    ORDER BY weight DESC, terms.rowid DESC LIMIT ?7
   ) CROSS JOIN places USING (text) CROSS JOIN entries USING (entry)
   WHERE ${IS_WANTED}
   ORDER BY weight DESC, text DESC, time DESC, seq < inherits_below, created_at, id LIMIT ?6`
+const FIND_AMONG_ALL = findAmong('true')
+const FIND_AMONG_WANTED = findAmong(
+  `+terms.rowid IN (SELECT text FROM entries CROSS JOIN places USING (entry) WHERE ${IS_WANTED})`,
+)
+const HAS_MORE = 'SELECT 1 FROM terms WHERE terms MATCH ? LIMIT 1 OFFSET ?'
+/** With a filter, so many texts are tried for each place that is asked for. */
+const TRIES = 16
 
 export function connect(sql: Connection): SearchIndex & { merge(): Promise<void> } {
   // Losing the last commits to a power cut only means indexing them again.
@@ -39,7 +45,12 @@ export function connect(sql: Connection): SearchIndex & { merge(): Promise<void>
 function find(sql: Connection, { terms, kinds, folder, since, until, limit }: Query): Candidate[] {
   const match = terms.map(({ text, isPrefix }) => `"${text}"${isPrefix ? '*' : ''}`).join(' ')
   const mask = kinds.reduce<number>((bits, kind) => bits | (1 << kind), 0)
-  return sql.all(FIND, match, mask, folder, since, until, limit)
+  const run = (query: string, texts: number) =>
+    sql.all<Candidate>(query, match, mask, folder, since, until, limit, texts)
+  if ((folder ?? since ?? until) === null) return run(FIND_AMONG_ALL, limit)
+  // Filtering every match of a common word is slow. If the best ones do not suffice, the filter lets few through.
+  const found = run(FIND_AMONG_ALL, limit * TRIES)
+  return found.length === limit || !sql.get(HAS_MORE, match, limit * TRIES) ? found : run(FIND_AMONG_WANTED, limit)
 }
 
 function write(sql: Connection, { generation, note, drop, texts, entries }: Change): boolean {
