@@ -7,6 +7,8 @@ import { linesOf } from './terminal/text.ts'
 import { UsageError } from './usage.ts'
 
 const HELP = `
+"turnkeep COMMAND --help" gives a command's options and examples.
+
 Without --store, the store is TURNKEEP_STORE, else turnkeep.db in dsh's home
 if that file exists, else turnkeep.db in your data folder.
 
@@ -29,10 +31,11 @@ export async function main(args: string[]): Promise<void> {
 async function programFor(args: string[]): Promise<Command> {
   const program = new Command('turnkeep')
     .description('Look at, move and look after the sessions of AI agents.')
-    .option('--store <location>', 'a file, rows:FILE or jsonl:FOLDER')
+    .option('--store <location>', 'a file, rows:FILE, jsonl:FOLDER or postgres://...')
     .version(createRequire(import.meta.url)('../../package.json').version)
     .addHelpText('after', HELP)
-    .configureHelp({ showGlobalOptions: true })
+    // With its arguments beside each name, the list of commands would not fit 80 columns.
+    .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
     .configureOutput({ outputError: (text) => note(linesOf(text.replace(/^error:/, 'turnkeep:')).join(' ')) })
     .exitOverride()
   const word = args.find((arg, index) => !arg.startsWith('-') && args[index - 1] !== '--store')

@@ -1,9 +1,10 @@
 // What `rm` and `prune` do once they know which sessions they mean.
 import type { Command } from 'commander'
 import { quote } from '../model/errors.ts'
+import type { SessionList } from '../model/types.ts'
 import type { Store } from '../store/store.ts'
 import { withSummary } from '../upkeep/inspect.ts'
-import { type Removal, type Removals, removePlanned } from '../upkeep/removal.ts'
+import { type Removal, type Removals, removePlanned, survivorsOf } from '../upkeep/removal.ts'
 import type { Skipped } from '../upkeep/skipped.ts'
 import { idsOf } from './ids.ts'
 import { printSessions } from './session-table.ts'
@@ -11,6 +12,8 @@ import { confirm } from './terminal/confirm.ts'
 import { counted, formatBytes } from './terminal/format.ts'
 import { note, printJson, reportFailure } from './terminal/output.ts'
 import { withProgress } from './terminal/progress.ts'
+
+const NAMED_SURVIVORS = 10
 
 export interface RemovalOptions {
   yes?: boolean
@@ -26,10 +29,12 @@ export function withRemovalOptions(command: Command): Command {
 }
 
 export async function askAndRemove(store: Store, plan: Removals, options: RemovalOptions): Promise<void> {
-  if (!options.json && plan.removed.length > 0) await printPlan(store, plan.removed)
+  const list = await store.list()
+  if (!options.json && plan.removed.length > 0) await printPlan(store, plan.removed, list)
   reportSkipped(plan.skipped)
   if (plan.removed.length === 0) return note('Nothing was removed.')
   let { removed } = plan
+  noteSurvivors(survivorsOf(list, removed))
   if (!options.dryRun) {
     await confirm(`Remove ${amount(removed)} for good?`, options)
     const result = await withProgress((progress) =>
@@ -51,7 +56,14 @@ export function reportSkipped(skipped: readonly Skipped[]): void {
   }
 }
 
-async function printPlan(store: Store, removals: readonly Removal[]): Promise<void> {
+function noteSurvivors(ids: readonly string[]): void {
+  if (ids.length === 0) return
+  note('Forks and subagents are sessions of their own. These stay, with all their text:')
+  for (const id of ids.slice(0, NAMED_SURVIVORS)) note(`  ${id}`)
+  if (ids.length > NAMED_SURVIVORS) note(`  and ${counted(ids.length - NAMED_SURVIVORS, 'other')}`)
+}
+
+async function printPlan(store: Store, removals: readonly Removal[], list: SessionList): Promise<void> {
   const rows: Removal[] = []
   await withProgress(async (progress) => {
     for (const removal of removals) {
@@ -59,7 +71,7 @@ async function printPlan(store: Store, removals: readonly Removal[]): Promise<vo
       rows.push({ ...removal, info: removal.info && (await withSummary(store, removal.info)) })
     }
   })
-  await printSessions(rows, process.stdout.isTTY ? idsOf(await store.list()) : [])
+  await printSessions(rows, idsOf(list))
 }
 
 function amount(removals: readonly Removal[]): string {

@@ -1,5 +1,6 @@
 import { TurnkeepError } from '../model/errors.ts'
-import type { Damage, SessionEvent, SessionInfo } from '../model/types.ts'
+import { reasonOf } from '../model/failures.ts'
+import type { SessionEvent, SessionInfo } from '../model/types.ts'
 import { summaryAfter, TITLE_TYPE } from '../session/summary.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
@@ -65,12 +66,6 @@ async function notingDamage(info: SessionInfo, read: () => Promise<void>): Promi
   } catch (error) {
     if (!(error instanceof TurnkeepError)) throw error
     // A session that was deleted since it was listed is not damaged.
-    if (error.code !== 'SESSION_NOT_FOUND') info.damage ??= damageOf(error)
+    if (error.code !== 'SESSION_NOT_FOUND') info.damage ??= { seq: error.seq, reason: reasonOf(error) }
   }
-}
-
-/** The cause alone, out of a message that also names the session and gives advice. */
-function damageOf({ message, seq }: TurnkeepError): Damage {
-  const reason = / is damaged(?: at seq \d+)?: (.*)\. Nothing was changed/s.exec(message)?.[1]
-  return { seq, reason: reason ?? message.replace(/\.$/, '') }
 }

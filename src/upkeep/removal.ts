@@ -2,7 +2,7 @@
 import { forgetDeleted } from '../insight/forget.ts'
 import { hasCode, quote, TurnkeepError } from '../model/errors.ts'
 import { sessionNotFound, sessionOwned } from '../model/failures.ts'
-import type { SessionInfo } from '../model/types.ts'
+import type { SessionInfo, SessionList } from '../model/types.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Backend } from '../store/backend.ts'
 import type { Store } from '../store/store.ts'
@@ -52,6 +52,12 @@ export function planRemovals(store: Store, ids: readonly string[]): Promise<Remo
     }
     return plan
   })
+}
+
+/** The forks and subagents that outlive their parents. */
+export function survivorsOf({ sessions }: SessionList, removals: readonly Removal[]): string[] {
+  const going = new Set<string | undefined>(removals.map(({ id }) => id))
+  return sessions.flatMap(({ header: { id, parentSession } }) => (going.has(parentSession) && !going.has(id) ? id : []))
 }
 
 /** Carries out a plan, and spares each session that has been written to since it was made. */

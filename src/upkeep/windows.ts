@@ -6,6 +6,7 @@ import { MESSAGE_TYPES } from '../session/message-of.ts'
 import type { PlainMessage } from '../session/read-message.ts'
 import { readingOf } from '../session/reading.ts'
 import { isShown, Surface } from '../session/surface.ts'
+import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
 import { lookBack } from './look-back.ts'
 
@@ -59,4 +60,12 @@ export async function surfaceEvents(store: Store, { header }: SessionInfo): Prom
     }
   }
   return surface.nodes.filter(isShown).flatMap(({ seq }) => events.get(seq) ?? [])
+}
+
+/** An agent that has just started owns its id, and has stored nothing yet. Returns whether it had to wait. */
+export async function awaitFirstAppend(store: Store, id: string): Promise<boolean> {
+  const owner = await backed(store).use((backend) => backend.owner(id))
+  if (owner === undefined || (await store.stat(id))) return false
+  for await (const _ of store.follow(id)) break
+  return true
 }

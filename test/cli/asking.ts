@@ -4,8 +4,8 @@ import { confirm } from '../../src/cli/terminal/confirm.ts'
 import { withProgress } from '../../src/cli/terminal/progress.ts'
 
 await withProgress(async (progress) => {
-  await setTimeout(120)
   progress('Working', 1, 2)
+  await setTimeout(process.argv.includes('--slow') ? 100_000 : 120)
 })
 await confirm('Delete it?', { yes: process.argv.includes('--yes') }).then(
   () => console.log('Agreed'),

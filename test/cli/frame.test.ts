@@ -61,9 +61,10 @@ test.each([
   expect(await cli(args)).toMatchObject({ code: 2, stdout: '', stderr: oneLine(message) })
 })
 
-test('help names every command', async () => {
+test('help names every command, and fits 80 columns', async () => {
   const { code, stdout } = await cli(['--help'])
   expect(code).toBe(0)
+  expect(stdout).not.toMatch(/.{81}/)
   for (const name of Object.keys(commands)) expect(stdout).toMatch(new RegExp(`^  ${name}\\b`, 'm'))
 })
 

@@ -45,7 +45,7 @@ test.skipIf(!hasTerminal)('each fits 80 columns, and shows stored escapes as tex
     expect(code).toBe(0)
     expect(stdout).toContain('\\u001b]0;owned')
     expect(stdout).not.toContain(NASTY)
-    expect(Math.max(...lines.map((line) => stringWidth(line.split('\r').at(-1))))).toBeLessThanOrEqual(80)
+    expect(Math.max(...lines.map((line) => stringWidth(line)))).toBeLessThanOrEqual(80)
   }
   expect(runs[0].stdout).toContain('\u001b[33m数据\u001b[39m')
   expect(stripVTControlCharacters(runs[1].stdout)).toMatch(/1\.5K.*█.*100\.0%/s)

@@ -2,8 +2,9 @@ import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { shortIds } from '../../src/cli/ids.ts'
+import { snippetLine } from '../../src/cli/snippet-line.ts'
 import { formatAge, formatBytes, formatTime } from '../../src/cli/terminal/format.ts'
-import { tableLines } from '../../src/cli/terminal/table.ts'
+import { tableLines, tableOrRecords } from '../../src/cli/terminal/table.ts'
 import { render, safeText, styled } from '../../src/cli/terminal/text.ts'
 import { clip, widthOf } from '../../src/cli/terminal/width.ts'
 import { cliInTerminal, finished, hasTerminal, startIsolated } from '../support/cli.ts'
@@ -43,6 +44,21 @@ test('a table aligns wide characters, and gives way to a narrow terminal', () =>
   expect(table(14)).toEqual(['TITLE        N', '复刻网页…    1', 'a b         22'])
 })
 
+test('rows that no cutting would fit are listed field by field', () => {
+  const columns = [{ title: 'first_number' }, { title: 'second_number' }]
+  const lines = (width) => tableOrRecords(columns, [['1', '2']], width).map((line) => render(line, false))
+  expect(lines(27)).toEqual(['first_number  second_number', '1             2'])
+  expect(lines(26)).toEqual(['first_number   1', 'second_number  2', ''])
+})
+
+test('a snippet shows each word that matched, however far apart', () => {
+  const snippet = `${'前'.repeat(30)}方块${'中'.repeat(50)}碰撞${'后'.repeat(40)}方块`
+  const hit = { snippet, highlights: [30, 82, 124].map((at) => [at, at + 2]) }
+  expect(render(snippetLine(hit, 40), false)).toMatch(/^…前+方块中+…中+碰撞后+…$/)
+  expect(widthOf(snippetLine(hit, 40))).toBeLessThanOrEqual(40)
+  expect(render(snippetLine(hit, Infinity), false)).toBe(snippet)
+})
+
 test('a shortened id starts no other id', () => {
   const ids = ['session-ff3a7c80-74d0-4679-b32c', 'session-ff3a7c80-84d0-4679-b32c', 'session-0a3a7c80-74d0-4679', 'a']
   const short = shortIds(ids)
@@ -70,8 +86,14 @@ describe('asking', () => {
     ['\u0004', 'Cancelled'],
     ['\u0003', 'Cancelled'],
   ])('at a terminal, %j gives %s', async (input, outcome) => {
-    const { stdout } = await cliInTerminal([], { script, input })
-    expect(stdout).toContain('50% Working')
+    const { raw, stdout } = await cliInTerminal([], { script, input })
+    expect(raw).toContain('50% Working')
     expect(stdout).toContain(outcome)
+  })
+
+  test.runIf(hasTerminal)('Ctrl+C during progress ends the command, and gives the cursor back', async () => {
+    const { code, raw } = await cliInTerminal(['--slow'], { script, input: '\u0003', after: 'Working' })
+    expect(code).toBe(130)
+    expect(raw.lastIndexOf('\u001b[?25h')).toBeGreaterThan(raw.lastIndexOf('Working'))
   })
 })

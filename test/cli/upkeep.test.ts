@@ -12,10 +12,17 @@ import { storeWith } from './stores.ts'
 const idsIn = async (location) => idsOf(await (await openForTest(location, { readOnly: true })).list()).sort()
 
 test('rm changes nothing with a wrong id, with --dry-run, or with nobody to ask', async () => {
-  const store = await storeWith([{ id: 'a', title: 'Old work' }, { id: 'b' }])
+  const store = await storeWith([
+    { id: 'a', title: 'Old work' },
+    { id: 'b', parentSession: 'a' },
+  ])
   const rm = (...args) => cli(['rm', ...args, '--store', store])
   expect(await rm('a', 'nope', '--yes')).toMatchObject({ code: 1, stderr: expect.stringContaining('"nope"') })
-  expect(await rm('a', '--dry-run', '--yes')).toMatchObject({ code: 0, stdout: expect.stringContaining('Old work') })
+  expect(await rm('a', '--dry-run', '--yes')).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('Old work'),
+    stderr: expect.stringMatching(/subagents.*stay.*\n {2}b\n/),
+  })
   expect(await rm('a')).toMatchObject({ code: 2, stderr: expect.stringContaining('--yes') })
   expect(await idsIn(store)).toEqual(['a', 'b'])
 })

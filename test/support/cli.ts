@@ -36,6 +36,10 @@ export async function finished(child) {
     text(child.stderr),
     once(child, 'close'),
   ])
+  return outcome(code, stdout, stderr)
+}
+
+function outcome(code, stdout, stderr) {
   const lines = stdout.split(/\r?\n/).slice(0, -1)
   return {
     code,
@@ -58,12 +62,22 @@ export function cli(args, options = {}) {
 /** A terminal comes from util-linux's `script`. */
 export const hasTerminal = process.platform === 'linux'
 
-/** Runs the CLI, or another `script`, on a real terminal, where stderr joins stdout. `input` answers a `[y/N]`. */
-export function cliInTerminal(args, { columns = 80, input = '', env = {}, script = cliPath } = {}) {
+/** A spinner's frames, and how it erases them. Whether any show depends on how busy the machine is. */
+const PROGRESS = new RegExp(String.raw`E\?2026h.*?E\?2026l|E\?25[lh]|E1GE0K`.replaceAll('E', '\u001b\\['), 'g')
+
+/**
+ * Runs the CLI, or another `script`, on a real terminal, where stderr joins stdout. `input` is typed once `after`
+ * shows. Only `raw` holds progress.
+ */
+export async function cliInTerminal(
+  args,
+  { columns = 80, input = '', after = '[y/N]', env = {}, script = cliPath } = {},
+) {
   const words = [process.execPath, script, ...args].map((word) => `'${word.replaceAll("'", `'\\''`)}'`)
   const command = `stty cols ${columns} rows 24; exec ${words.join(' ')}`
   const child = startIsolated('script', ['-qec', command, '/dev/null'], { env: { TERM: 'xterm-256color', ...env } })
   const result = finished(child)
-  child.stdout.on('data', (chunk) => chunk.includes('[y/N]') && child.stdin.write(input))
-  return result
+  child.stdout.on('data', (chunk) => chunk.includes(after) && child.stdin.write(input))
+  const { code, stdout: raw, stderr } = await result
+  return Object.assign(outcome(code, raw.replace(PROGRESS, ''), stderr), { raw })
 }

@@ -35,7 +35,7 @@ export default new Command('ls')
   .addHelpText('after', examples('ls --cwd . --since 7d', 'ls --tree', 'ls --store jsonl:~/.dsh/sessions'))
   .action((options: Options, command: Command) =>
     withStore(command, 'read', async (store) => {
-      const list = await store.list()
+      const list = await withProgress(() => store.list())
       const isGlance = process.stdout.isTTY && !options.all && !options.json
       const query = { limit: isGlance ? TERMINAL_ROWS : undefined, ...options }
       const { rows, isCut } = await withProgress((progress) =>

@@ -2,6 +2,7 @@ import { Command } from 'commander'
 import { planPrune } from '../../upkeep/prune.ts'
 import { askAndRemove, type RemovalOptions, withRemovalOptions } from '../removing.ts'
 import { reportFailure } from '../terminal/output.ts'
+import { withProgress } from '../terminal/progress.ts'
 import { examples, UsageError } from '../usage.ts'
 import { byteSize, directory, pastTime } from '../values.ts'
 import { withStore } from '../with-store.ts'
@@ -32,7 +33,7 @@ export default withRemovalOptions(prune)
       throw new UsageError('Say what to remove, with --older-than, --cwd, --max-size or --unreadable.')
     }
     return withStore(command, options.dryRun ? 'read' : 'write', async (store) => {
-      const plan = await planPrune(store, { before, cwd, maxBytes, unreadable })
+      const plan = await withProgress(() => planPrune(store, { before, cwd, maxBytes, unreadable }))
       for (const { id, location } of plan.unreadable) {
         const advice = id === undefined ? 'It has no id either, so remove it by hand' : '--unreadable removes it'
         reportFailure(`${id ?? location} has no readable header, and stays. ${advice}.`)

@@ -1,10 +1,11 @@
 import { Command, Option } from 'commander'
 import { ROLES, type SearchHit, type SearchOptions, search } from '../../insight/search/search.ts'
+import { snippetLine } from '../snippet-line.ts'
 import { formatTime } from '../terminal/format.ts'
 import { note, outputWidth, printJson, printLines, reportFailure } from '../terminal/output.ts'
 import { withProgress } from '../terminal/progress.ts'
 import { type Line, oneLine, styled } from '../terminal/text.ts'
-import { clip, clipLine, widthOf } from '../terminal/width.ts'
+import { clip, widthOf } from '../terminal/width.ts'
 import { examples, UsageError } from '../usage.ts'
 import { directory, pastTime, positiveNumber } from '../values.ts'
 import { withStore } from '../with-store.ts'
@@ -46,18 +47,7 @@ function* hitLines(hits: SearchHit[], width: number): Iterable<Line> {
     yield [styled(id, 'cyan'), styled(title && `  ${clip(title, Math.max(8, width - widthOf(id) - 2))}`, 'bold')]
     for (const hit of group) {
       yield styled(`  seq ${hit.seq} · ${hit.role} · ${formatTime(hit.time)}`, 'dim')
-      yield ['    ', ...clipLine(highlighted(hit, width / 3), width - 4)]
+      yield ['    ', ...snippetLine(hit, width - 4)]
     }
   }
-}
-
-/** What precedes the first match gives way, so that the match shows on a narrow terminal. */
-function highlighted({ snippet, highlights }: SearchHit, leadWidth: number): Line {
-  return [
-    clip(snippet.slice(0, highlights[0]?.[0]), Math.floor(leadWidth), 'start'),
-    ...highlights.flatMap(([start, end], index) => [
-      styled(snippet.slice(start, end), 'bold', 'yellow'),
-      snippet.slice(end, highlights[index + 1]?.[0]),
-    ]),
-  ]
 }

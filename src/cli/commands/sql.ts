@@ -1,7 +1,8 @@
 import { Command } from 'commander'
 import { type SqlRow, sql } from '../../insight/sql/sql.ts'
 import { note, outputClosed, outputWidth, printJson, printLines } from '../terminal/output.ts'
-import { type Column, tableLines } from '../terminal/table.ts'
+import { withProgress } from '../terminal/progress.ts'
+import { type Column, tableOrRecords } from '../terminal/table.ts'
 import { styled } from '../terminal/text.ts'
 import { examples } from '../usage.ts'
 import { withStore } from '../with-store.ts'
@@ -27,19 +28,28 @@ export default new Command('sql')
   .addHelpText('after', examples('sql "SELECT name, count(*) FROM tool_calls GROUP BY name"'))
   .action((query: string, { json }: { json?: boolean }, command: Command) =>
     withStore(command, 'read', async (store) => {
-      const rows: SqlRow[] = []
-      let count = 0
-      const flush = () => (json ? printJson : printPage)(rows.splice(0).map(printable))
+      const rows = sql(store, query)[Symbol.asyncIterator]()
+      const page: SqlRow[] = []
+      const flush = () => (json ? printJson : printPage)(page.splice(0).map(printable))
+      const fill = async () => {
+        while (page.length < PAGE_ROWS) {
+          const { done, value } = await rows.next()
+          if (done) return
+          page.push(value)
+        }
+      }
       try {
-        for await (const row of sql(store, query)) {
-          rows.push(row)
-          if (++count % PAGE_ROWS === 0) await flush()
-          if (outputClosed.aborted) return
+        // Later progress would draw over what a pager shows.
+        await withProgress(fill)
+        if (page.length === 0 && !json) note('No rows.')
+        while (page.length === PAGE_ROWS) {
+          await flush()
+          if (!outputClosed.aborted) await fill()
         }
       } finally {
+        await rows.return?.()
         await flush()
       }
-      if (count === 0 && !json) note('No rows.')
     }),
   )
 
@@ -60,5 +70,5 @@ function printPage(rows: SqlRow[]): Promise<void> {
   const cells = rows.map((row) =>
     Object.values(row).map((value) => (value === null ? styled('NULL', 'dim') : String(value))),
   )
-  return printLines(rows.length > 0 ? tableLines(columns, cells, outputWidth()) : [])
+  return printLines(rows.length > 0 ? tableOrRecords(columns, cells, outputWidth()) : [])
 }

@@ -1,7 +1,6 @@
 import { Command } from 'commander'
-import { backed } from '../../store/backed-store.ts'
 import type { Store } from '../../store/store.ts'
-import { endOfMessages, startOfMessages } from '../../upkeep/windows.ts'
+import { awaitFirstAppend, endOfMessages, startOfMessages } from '../../upkeep/windows.ts'
 import { resolveId } from '../ids.ts'
 import { printLog, storedInfo } from '../print-log.ts'
 import { outputClosed, outputWidth, printJson, printLines } from '../terminal/output.ts'
@@ -57,12 +56,4 @@ async function tail(store: Store, id: string, { follow, last, full = false, json
   } finally {
     await printer.endLine()
   }
-}
-
-/** An agent that has just started owns its id, and has stored nothing yet. Returns whether it had to wait. */
-async function awaitFirstAppend(store: Store, id: string): Promise<boolean> {
-  const owner = await backed(store).use((backend) => backend.owner(id))
-  if (owner === undefined || (await store.stat(id))) return false
-  for await (const _ of store.follow(id)) break
-  return true
 }

@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline/promises'
 import { hasCode } from '../../model/errors.ts'
 import { UsageError } from '../usage.ts'
-import { renderFor, setStatus } from './output.ts'
+import { renderFor } from './output.ts'
 
 /** Returns if the user agrees, at a terminal or with --yes. Throws otherwise, so call it before changing anything. */
 export async function confirm(question: string, { yes }: { yes?: boolean }): Promise<void> {
@@ -9,7 +9,6 @@ export async function confirm(question: string, { yes }: { yes?: boolean }): Pro
   if (!process.stdin.isTTY || !process.stderr.isTTY) {
     throw new UsageError(`${question} There is no terminal to ask at. Add --yes to go ahead.`)
   }
-  setStatus(undefined)
   if (!/^y(es)?$/i.test((await ask(`${question} [y/N] `)).trim())) throw new Error('Cancelled. Nothing was changed.')
 }
 

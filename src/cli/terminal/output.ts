@@ -3,10 +3,8 @@ import { hasCode } from '../../model/errors.ts'
 import { type Line, render, styled } from './text.ts'
 
 const BATCH_CHARACTERS = 65_536
-const ERASE_LINE = '\r\u001b[K'
 
 const closing = new AbortController()
-let isStatusShown = false
 
 /** Aborts when the reader has gone, as in `| head`. Printing then does nothing, so a change still runs to its end. */
 export const outputClosed: AbortSignal = closing.signal
@@ -14,7 +12,7 @@ export const outputClosed: AbortSignal = closing.signal
 // A failed write to stdout reaches its callback too. For stderr, there is nowhere left to report it.
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
 
-function isCapable(stream: NodeJS.WriteStream): boolean {
+export function isCapable(stream: NodeJS.WriteStream): boolean {
   return stream.isTTY === true && process.env.TERM !== 'dumb'
 }
 
@@ -30,7 +28,6 @@ export function outputWidth(): number {
 /** Resolves once the text is handed over, so a slow reader slows the command and nothing piles up. */
 function write(text: string): Promise<void> {
   if (text === '' || outputClosed.aborted) return Promise.resolve()
-  if (process.stdout.isTTY) setStatus(undefined)
   return new Promise((resolve, reject) => {
     process.stdout.write(text, (error) => {
       if (hasCode(error, 'EPIPE', 'ECONNRESET')) closing.abort()
@@ -72,7 +69,6 @@ function* jsonLines(values: Iterable<unknown>): Iterable<string> {
 
 /** A remark on stderr. */
 export function note(line: Line): void {
-  setStatus(undefined)
   process.stderr.write(`${renderFor(process.stderr, line)}\n`)
 }
 
@@ -80,11 +76,4 @@ export function note(line: Line): void {
 export function reportFailure(message: string): void {
   note([styled('turnkeep:', 'red'), ' ', message])
   process.exitCode = 1
-}
-
-/** Shows a line on a terminal's stderr until the next output replaces it. */
-export function setStatus(line: Line | undefined): void {
-  if (!isCapable(process.stderr) || (line === undefined && !isStatusShown)) return
-  isStatusShown = line !== undefined
-  process.stderr.write(ERASE_LINE + renderFor(process.stderr, line ?? ''))
 }

@@ -1,31 +1,46 @@
-import { setStatus } from './output.ts'
+import { isCapable, renderFor } from './output.ts'
 import { oneLine, styled } from './text.ts'
 import { clip } from './width.ts'
 
 const REDRAW_MS = 100
-const BAR_WIDTH = 20
+const ENDING_SIGNALS = ['SIGINT', 'SIGTERM'] as const
 
 /** Says what is being done and, where that is known, how far it has come. Cheap enough to call for every item. */
 export type Progress = (label: string, done?: number, total?: number) => void
 
 /** Shows the progress of `work` on a terminal's stderr, and leaves no trace. Quick work shows none. */
 export async function withProgress<T>(work: (progress: Progress) => Promise<T>): Promise<T> {
-  let drawnAt = performance.now()
+  // Under CI the spinner would print a line for each step.
+  if (!isCapable(process.stderr) || 'CI' in process.env) return work(() => {})
+  const { default: yoctoSpinner } = await import('yocto-spinner')
+  let latest: Parameters<Progress> = ['Working']
+  // Its own signal handler would exit, which waits for a thread that is deep in SQLite.
+  const spinner = yoctoSpinner({ handleSignals: false })
+  const timer = setInterval(() => {
+    spinner.text = statusLine(...latest)
+    spinner.start()
+  }, REDRAW_MS)
+  const stop = () => {
+    clearInterval(timer)
+    spinner.stop()
+    for (const signal of ENDING_SIGNALS) process.off(signal, die)
+  }
+  const die = (signal: NodeJS.Signals) => {
+    stop()
+    process.kill(process.pid, signal)
+  }
+  for (const signal of ENDING_SIGNALS) process.on(signal, die)
   try {
-    return await work((label, done, total) => {
-      if (!process.stderr.isTTY || performance.now() - drawnAt < REDRAW_MS) return
-      drawnAt = performance.now()
-      const text = done !== undefined && total ? `${bar(done / total)} ${oneLine(label)}` : oneLine(label)
-      // A line that wraps could not be erased.
-      setStatus(styled(clip(text, (process.stderr.columns || 80) - 1), 'dim'))
+    return await work((...state) => {
+      latest = state
     })
   } finally {
-    setStatus(undefined)
+    stop()
   }
 }
 
-function bar(fraction: number): string {
-  const share = Math.min(1, Math.max(0, fraction))
-  const filled = '█'.repeat(Math.round(share * BAR_WIDTH))
-  return `${filled.padEnd(BAR_WIDTH, '░')} ${String(Math.floor(share * 100)).padStart(3)}%`
+function statusLine(label: string, done?: number, total?: number): string {
+  const share = done !== undefined && total ? `${Math.floor(100 * Math.min(1, done / total))}% ` : ''
+  // The spinner takes two columns, and counts a wide character as one when it erases.
+  return renderFor(process.stderr, styled(clip(share + oneLine(label), (process.stderr.columns || 80) - 3), 'dim'))
 }

@@ -40,6 +40,15 @@ export function* tableLines(
   }
 }
 
+/** Like `tableLines`, but where no cutting would make the table fit, each row is a list of its fields. */
+export function tableOrRecords(columns: readonly Column[], rows: readonly (readonly Line[])[], width: number): Line[] {
+  const table = [...tableLines(columns, rows, width)]
+  if (width === Infinity || table.every((line) => widthOf(line) <= width)) return table
+  const fields = rows.flatMap((row) => [...row.map((cell, at) => [styled(columns[at]?.title ?? '', 'bold'), cell]), []])
+  const cut: Column = { title: '', cut: 'end' }
+  return [...tableLines([cut, cut], fields, width)].slice(1)
+}
+
 function measured(cell: Line) {
   const spans = spansOf(cell).map(({ text, styles }) => styled(text.replaceAll('\t', ' '), ...styles))
   return { spans, width: widthOf(spans) }

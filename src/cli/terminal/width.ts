@@ -1,7 +1,14 @@
-import stringWidth from 'string-width'
+import { createRequire } from 'node:module'
 import { type Line, render, type Span, safeText, spansOf, styled } from './text.ts'
 
-const graphemes = new Intl.Segmenter()
+// Both are slow to load, and many runs measure nothing.
+let measure: typeof import('string-width').default | undefined
+let graphemes: Intl.Segmenter | undefined
+
+function stringWidth(text: string): number {
+  measure ??= (createRequire(import.meta.url)('string-width') as typeof import('string-width')).default
+  return measure(text)
+}
 
 /** The terminal columns that a line takes. */
 export function widthOf(line: Line): number {
@@ -15,6 +22,7 @@ export function clip(text: string, width: number, cut: 'end' | 'start' = 'end'):
   const reach = (width + 1) * 16
   const near = safeText(cut === 'end' ? text.slice(0, reach) : text.slice(-reach))
   if (text.length <= reach && stringWidth(near) <= width) return near
+  graphemes ??= new Intl.Segmenter()
   const parts = Array.from(graphemes.segment(near), ({ segment }) => segment)
   let kept = ''
   let room = width - 1
