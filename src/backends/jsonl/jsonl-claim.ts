@@ -118,7 +118,8 @@ export class JsonlClaim implements Claim<Buffer[]> {
     const { path, compression } = await this.#creator.create(log)
     const stats = await stat(path, { bigint: true })
     const size = Number(stats.size)
-    this.#appender = new LogAppender({ path, identity: identityOf(stats), size, compression, isLineOpen: false })
+    const identity = identityOf(stats)
+    this.#appender = new LogAppender({ path, identity, size, compression, isLineOpen: false, isNameSynced: true })
   }
 
   #checkLock(): void {

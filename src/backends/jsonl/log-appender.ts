@@ -1,5 +1,7 @@
 import { constants, statSync } from 'node:fs'
 import { type FileHandle, open } from 'node:fs/promises'
+import { dirname } from 'node:path'
+import { syncFolder } from '../shared/files.ts'
 import type { Compression } from './log/pieces.ts'
 import { storedText } from './log/write-log.ts'
 import { identityOf } from './log-file.ts'
@@ -10,6 +12,8 @@ export interface LogEnd {
   size: number
   compression: Compression
   isLineOpen: boolean
+  /** Not known of a log that was found: its creator may have died before it synced the folder. */
+  isNameSynced?: boolean
 }
 
 /** Adds to the end of one log, as its owner last saw it. */
@@ -39,6 +43,8 @@ export class LogAppender {
   /** Stores `text` durably and then runs `finish`. If either fails, the text is taken back. */
   async append(text: Buffer[], finish?: () => Promise<void>): Promise<void> {
     const end = this.#end
+    if (!end.isNameSynced) await syncFolder(dirname(end.path))
+    end.isNameSynced = true
     this.#handle ??= await open(end.path, constants.O_WRONLY | constants.O_APPEND)
     if (this.#hasDebris) await this.#takeBack()
     const lines = end.isLineOpen && text.length > 0 ? [Buffer.from('\n'), ...text] : text
