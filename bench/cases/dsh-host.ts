@@ -3,6 +3,7 @@ import assert from 'node:assert'
 import { appendFileSync, cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { mapSome } from '../../src/backends/jsonl/catalog.ts'
 import { openStore } from '../../src/index.ts'
 import { installHost, machineIn } from '../../test/dsh/real-host.ts'
 import { compared, median, type Row, type Setting, timed } from '../case.ts'
@@ -19,11 +20,12 @@ async function fill(machine) {
   await web.stop()
   const logs = await openStore(`jsonl:${join(machine.home, 'sessions')}`)
   const [{ header }, events] = [await logs.stat('session-0'), await logs.read('session-0')]
-  for (let number = 1; number < SESSIONS; number++) {
-    const writer = await logs.create({ ...header, id: `session-${number}` })
+  const ids = Array.from({ length: SESSIONS - 1 }, (_, index) => `session-${index + 1}`)
+  await mapSome(ids, async (id) => {
+    const writer = await logs.create({ ...header, id })
     await writer.append(events)
     await writer.close()
-  }
+  })
   await logs.close()
 }
 

@@ -1,10 +1,10 @@
-import { appendFileSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { openStore } from '../../src/index.ts'
 import { backends, openForTest } from '../support/backends.ts'
 import { finished, startIsolated } from '../support/cli.ts'
-import { events, storeSession } from '../support/events.ts'
+import { event, events, storeSession } from '../support/events.ts'
 import { hasPostgres, postgresLocation } from '../support/postgres/shared.ts'
 import { scratch } from '../support/scratch.ts'
 import { coordinatorHost } from './coordinator-host.ts'
@@ -69,6 +69,18 @@ test.runIf(hasPostgres)('a deleted session stays away when the URL of its Postgr
   await boot({ location })
   await (await openForTest(location)).delete('a')
   expect(await boot({ location: `${location}&lease_ms=9000` })).toEqual(['b'])
+})
+
+test('copies of a session folder import as one session, and the one that differs as its branch', async () => {
+  const { logs, location, said } = throwAwayHome()
+  await writeLogs(logs, ['a'])
+  for (const name of ['a copy', 'a.bak'])
+    cpSync(join(logs, '_no-cwd/a'), join(logs, '_no-cwd', name), { recursive: true })
+  grow(logs, 'a', 3)
+  appendFileSync(join(logs, '_no-cwd/a.bak/session.jsonl'), `${JSON.stringify(event(3, { data: 'other' }))}\n`)
+  expect(await boot()).toEqual(['a', expect.stringMatching(/^a-branch-/)])
+  expect(await (await openForTest(location)).read('a')).toEqual(events(0, 4))
+  expect(said()).not.toContain('not imported')
 })
 
 test("the store may be stock dsh's own folder", async () => {

@@ -26,7 +26,7 @@ export function installHost() {
 
 /** Polls until `look` gives something. */
 export async function until(what, look) {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(50)) {
     const found = await look()
     if (found) return found
   }

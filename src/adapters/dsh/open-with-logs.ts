@@ -15,6 +15,9 @@ import { Ledger } from './ledger.ts'
 
 type Tell = (message: string) => void
 
+/** dsh does not start before the import ends, and a small log spends most of its time waiting for a commit. */
+const IMPORTS_AT_ONCE = 8
+
 /** Opens the store, and imports the logs of stock dsh that are new or have changed. Call it inside `aloneIn`. */
 export async function openWithLogs(settings: Settings, tell: Tell): Promise<Store> {
   const store = await openOrCreate(settings)
@@ -61,11 +64,22 @@ async function importChanged(store: Store, settings: Settings, tell: Tell): Prom
   if (changed.length === 0) return
   tell(`Importing from ${settings.logs} into ${store.location}. New or changed logs: ${changed.length}.`)
   const deleted = await ledger.deletedFrom(store)
-  for (const { log, stamp } of changed) {
-    const results = await importSessions(store, join(settings.logs, log), { skip: (id) => deleted.has(id) })
-    for (const result of results) for (const remark of remarksOn(result)) tell(remark)
-    const ids = results.flatMap(({ sessions }) => sessions.map(({ id }) => id))
-    await ledger.add({ log, stamp: results.some(isWorthRetrying) ? '' : stamp, ids })
+  const catalog = new Catalog(settings.logs)
+  const found = await mapSome(changed, async (one) => ({ ...one, id: (await catalog.entry(one.folder))?.id }))
+  // Logs of one session take turns, so that the same one keeps the id every time.
+  const sessions = Map.groupBy(found, ({ id }) => id).values()
+  const work = async () => {
+    for (const logs of sessions) {
+      for (const { log, stamp } of logs) {
+        const results = await importSessions(store, join(settings.logs, log), { skip: (id) => deleted.has(id) })
+        for (const result of results) for (const remark of remarksOn(result)) tell(remark)
+        const ids = results.flatMap(({ sessions }) => sessions.map(({ id }) => id))
+        await ledger.add({ log, stamp: results.some(isWorthRetrying) ? '' : stamp, ids })
+      }
+    }
+  }
+  for (const outcome of await Promise.allSettled(Array.from({ length: IMPORTS_AT_ONCE }, work))) {
+    if (outcome.status === 'rejected') throw outcome.reason
   }
 }
 
@@ -77,7 +91,7 @@ async function logsIn(root: string, tell: Tell) {
       if (!current) return []
       const path = join(folder, current.name)
       const { size, mtimeMs } = await stat(path)
-      return [{ log: relative(root, path), stamp: `${size} ${mtimeMs}` }]
+      return [{ folder, log: relative(root, path), stamp: `${size} ${mtimeMs}` }]
     } catch (error) {
       if (!hasCode(error, 'ENOENT', 'ENOTDIR')) tell(`Could not look into ${folder}: ${messageOf(error)}`)
       return []
