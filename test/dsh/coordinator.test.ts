@@ -41,6 +41,17 @@ describe.each(backends)('on $name', (backend) => {
     expect(said()).toContain(header.id)
   })
 
+  test("the list follows each of another host's changes", async () => {
+    const { a, b, inA, store } = await setUp(backend)
+    const [before] = await b.service.listSnapshots()
+    await a.turn(inA, 'two')
+    expect((await b.service.listSnapshots())[0].revision).not.toBe(before.revision)
+    await a.turn(a.create('t'), 'one')
+    expect(await b.service.list()).toHaveLength(2)
+    await store.delete('s')
+    expect(await b.service.list()).toMatchObject([{ id: 't' }])
+  })
+
   test('a fork comes back with every header field', async () => {
     const { a, b, inA } = await setUp(backend)
     const meta = { parentSession: 's', seedLength: 3, origin: 'subagent', delegationDepth: 1, agentPreset: 'code' }

@@ -2,6 +2,7 @@ import { idDigest } from '../../backends/shared/id-digest.ts'
 import type { Lock } from '../../backends/shared/locks.ts'
 import { messageOf } from '../../model/errors.ts'
 import type { SessionInfo } from '../../model/types.ts'
+import { backed } from '../../store/backed-store.ts'
 import type { Store } from '../../store/store.ts'
 import { announce } from './announce.ts'
 import type { Settings } from './config.ts'
@@ -15,6 +16,7 @@ export class HostStore {
   readonly name: string
   readonly #settings: Settings
   #opening: Promise<Store> | undefined
+  #listed: { stamp: string | undefined; sessions: SessionInfo[] } | undefined
   #mark: Lock | undefined
   #isClosed = false
 
@@ -38,12 +40,22 @@ export class HostStore {
     return this.#opening
   }
 
-  /** dsh's sessions. A damaged one is among them, as long as its header reads. */
-  async list(signal?: AbortSignal): Promise<SessionInfo[]> {
+  /**
+   * dsh's sessions. A damaged one is among them, as long as its header reads. dsh lists them all to open one, so
+   * the list is shared between calls until the store changes: copy what you hand on.
+   */
+  async list(signal?: AbortSignal): Promise<readonly SessionInfo[]> {
     signal?.throwIfAborted()
-    const { sessions } = await (await this.ready()).list()
+    const store = backed(await this.ready())
+    // Damage may fail the stamp, which covers all sessions at once, and must not fail the list.
+    const stamp = await store.use(({ upkeep }) => upkeep.stamp()).catch(() => undefined)
+    let listed = this.#listed
+    if (!listed || stamp === undefined || stamp !== listed.stamp) {
+      listed = { stamp, sessions: (await store.list()).sessions.filter(({ header }) => isForDsh(header)) }
+      this.#listed = listed
+    }
     signal?.throwIfAborted()
-    return sessions.filter(({ header }) => isForDsh(header))
+    return listed.sessions
   }
 
   async close(): Promise<void> {

@@ -56,9 +56,12 @@ export function provideCoordinator(ctx: Context, store: HostStore, api: Coordina
     readFrom: coordinator.readFrom.bind(coordinator),
     supportsRawArtifacts: true,
     readRaw: copies.readRaw.bind(copies),
-    list: async (signal?: AbortSignal) => (await sessions(signal)).map(({ header }) => header),
+    list: async (signal?: AbortSignal) => (await sessions(signal)).map(({ header }) => ({ ...header })),
     listSnapshots: async (signal?: AbortSignal) =>
-      (await sessions(signal)).map(({ header, revision }) => ({ header, revision: `${store.name} ${revision}` })),
+      (await sessions(signal)).map(({ header, revision }) => ({
+        header: { ...header },
+        revision: `${store.name} ${revision}`,
+      })),
     // A session has no file. But dsh looks whether a closed one is blank only if this names a small file.
     locate: ({ id }: SessionHeader) =>
       short.has(id) && !ctx.sessions.get(id as Session['id']) ? { kind: 'turnkeep', path: devNull } : undefined,
