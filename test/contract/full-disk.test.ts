@@ -15,15 +15,28 @@ function withSmallDisk(folder) {
 const [command, ...args] = withSmallDisk(tmpdir())
 const canMount = spawnSync(command, [...args, 'true']).status === 0
 
-describe.runIf(canMount).each(backends.filter(({ leaseMs }) => !leaseMs))('$name', (backend) => {
-  test('a full disk fails each flush with STORAGE_FULL, and afterwards everything is stored once', async () => {
-    const location = await backend.location()
-    const disk = dirname(pathOf(location))
-    const child = startChild(
-      'fill-disk',
-      { location, options: backend.options, disk, bytes: BYTES },
-      withSmallDisk(disk),
-    )
-    expect(await child.rest()).toEqual(['ENOSPC', ...Array(4).fill('STORAGE_FULL'), ['0', 1], ['0,1,2', '1,2']])
+const localBackends = backends.filter(({ leaseMs }) => !leaseMs)
+
+async function runOnSmallDisk(script, backend) {
+  const location = await backend.location()
+  const disk = dirname(pathOf(location))
+  return startChild(script, { location, options: backend.options, disk, bytes: BYTES }, withSmallDisk(disk)).rest()
+}
+
+describe.runIf(canMount)('a full disk', () => {
+  test.each(localBackends)(
+    'fails each flush of $name with STORAGE_FULL, and afterwards everything is stored once',
+    async (backend) => {
+      const said = await runOnSmallDisk('fill-disk', backend)
+      expect(said).toEqual(['ENOSPC', ...Array(4).fill('STORAGE_FULL'), ['0', 1], ['0,1,2', '1,2']])
+    },
+  )
+
+  test('fails a seal with a warning, and the same writer seals those events later', async () => {
+    const said = await runOnSmallDisk('fill-disk-under-seal', localBackends[0])
+    expect(said).toEqual([
+      { warning: 'STORAGE_FULL', read: [0] },
+      { read: [0, 1], looseBlocks: 0 },
+    ])
   })
 })
