@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs'
 import { DatabaseSync } from 'node:sqlite'
 import fc from 'fast-check'
-import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { describe, expect, inject, onTestFinished, test, vi } from 'vitest'
 import { Copies } from '../../src/adapters/dsh/coordinator/copies.ts'
-import { backends, openForTest } from '../support/backends.ts'
+import { openForTest } from '../support/backends.ts'
 import { events, idsOf, storeSession } from '../support/events.ts'
+import { dshBackends } from './backends.ts'
 import { coordinatorHost, textsIn } from './coordinator-host.ts'
 import { throwAwayHome } from './home.ts'
 
@@ -20,7 +21,7 @@ async function setUp(backend = undefined) {
   return { ...home, location, a, b, inA, store, branches }
 }
 
-describe.each(backends)('on $name', (backend) => {
+describe.each(dshBackends)('on $name', (backend) => {
   test('a viewer stores nothing, is refused during a turn, and then goes on in a branch', async () => {
     const { a, b, inA, store, branches, said } = await setUp(backend)
     await a.rename(inA, 'Plan')
@@ -230,5 +231,5 @@ test('whatever two hosts do in turns, every prompt is stored and every session o
     }
     expect([...stored].sort()).toEqual(prompts)
   })
-  await fc.assert(property, { numRuns: 20 })
+  await fc.assert(property, { numRuns: inject('isThorough') ? 40 : 6 })
 })

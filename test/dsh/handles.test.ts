@@ -2,8 +2,9 @@ import { rmSync } from 'node:fs'
 import { DatabaseSync } from 'node:sqlite'
 import { describe, expect, test, vi } from 'vitest'
 import { backed } from '../../src/store/backed-store.ts'
-import { backends, openForTest } from '../support/backends.ts'
+import { openForTest } from '../support/backends.ts'
 import { event, events, idsOf, storeSession } from '../support/events.ts'
+import { dshBackends } from './backends.ts'
 import { throwAwayHome } from './home.ts'
 import { api, standInHost, VERSION } from './stand-in.ts'
 
@@ -23,7 +24,7 @@ async function readAll(service, id) {
   return (await handle.read()).events
 }
 
-describe.each(backends)('on $name', (backend) => {
+describe.each(dshBackends)('on $name', (backend) => {
   test('a session comes back with every header field, and its title is in the summary', async () => {
     const { service, store } = await setUp(backend)
     const fields = {

@@ -1,19 +1,14 @@
-import { appendFileSync, cpSync, existsSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
+import { appendFileSync, cpSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, test, vi } from 'vitest'
 import { openStore } from '../../src/index.ts'
-import { backends, openForTest } from '../support/backends.ts'
-import { finished, startIsolated } from '../support/cli.ts'
-import { event, events, storeSession } from '../support/events.ts'
+import { openForTest } from '../support/backends.ts'
+import { event, events } from '../support/events.ts'
 import { hasPostgres, postgresLocation } from '../support/postgres/shared.ts'
 import { scratch } from '../support/scratch.ts'
+import { dshBackends } from './backends.ts'
 import { coordinatorHost } from './coordinator-host.ts'
-import { filesIn, throwAwayHome } from './home.ts'
-
-async function writeLogs(root, ids, count = 3) {
-  await using logs = await openStore(`jsonl:${root}`, { compression: 'none' })
-  for (const id of ids) await storeSession(logs, id, events(0, count))
-}
+import { filesIn, throwAwayHome, writeLogs } from './home.ts'
 
 const grow = (root, id, from) =>
   appendFileSync(join(root, '_no-cwd', id, 'session.jsonl'), `${JSON.stringify(events(from, from + 1)[0])}\n`)
@@ -26,7 +21,7 @@ async function boot(config = undefined) {
   return ids
 }
 
-test.each(backends)('on $name, logs are imported once, and a deleted session stays away', async (backend) => {
+test.each(dshBackends)('on $name, logs are imported once, and a deleted session stays away', async (backend) => {
   const { logs, said } = throwAwayHome()
   const location = await backend.location()
   await writeLogs(logs, ['a', 'b', 'c'])
@@ -113,22 +108,4 @@ test('a store that does not open says why, and is tried again by the next call',
   expect(said()).toContain(location)
   rmSync(location)
   expect(await service.list()).toEqual([])
-})
-
-test('after a kill during the import, two processes that start at once both list everything', async () => {
-  const { home, logs, location } = throwAwayHome()
-  const ids = Array.from({ length: 40 }, (_, index) => `s${index}`)
-  await writeLogs(logs, ids, 200)
-  const start = () =>
-    startIsolated(process.execPath, [join(import.meta.dirname, 'boot.ts')], { env: { DSH_HOME: home } })
-  const killed = start()
-  const own = join(home, 'turnkeep')
-  const hasBegun = () => existsSync(own) && readdirSync(own).some((name) => name.startsWith('imported'))
-  await vi.waitUntil(hasBegun, { timeout: 60_000, interval: 2 })
-  killed.kill('SIGKILL')
-  expect((await finished(killed)).stdout).toBe('')
-  const both = await Promise.all([finished(start()), finished(start())])
-  expect(both.map(({ stdout }) => stdout)).toEqual(['40\n', '40\n'])
-  const { sessions } = await (await openForTest(location)).list()
-  expect(sessions.map(({ eventCount }) => eventCount)).toEqual(ids.map(() => 200))
 })

@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path'
 import { Command } from 'commander'
 import { expect, test, vi } from 'vitest'
 import { copyPackage } from '../../src/adapters/dsh/setup/copy-package.ts'
+import { install } from '../../src/adapters/dsh/setup/install.ts'
 import { Patch } from '../../src/adapters/dsh/setup/patch.ts'
 import { uninstall } from '../../src/adapters/dsh/setup/uninstall.ts'
 import { storeLocation } from '../../src/cli/with-store.ts'
@@ -72,8 +73,7 @@ test.each(['- id: [', 'id: no-list'])('an install refuses the patch %j, and chan
   const home = scratch()
   writeFileSync(join(home, 'cordis.patch.yml'), text)
   const before = filesIn(home)
-  const { code, stderr } = await cli(['dsh', 'install'], { env: { DSH_HOME: home } })
-  expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining('cordis.patch.yml') })
+  await expect(install(home)).rejects.toThrow('cordis.patch.yml')
   expect(filesIn(home)).toEqual(before)
 })
 
@@ -125,7 +125,7 @@ test('a copied package gets each dependency in the version that it had', async (
 test('an uninstall refuses during a turn, and else leaves one log a session for stock dsh, keeping what it replaced', async () => {
   const home = scratch()
   const root = join(home, 'sessions')
-  const run = (...args) => cli(['dsh', 'uninstall', ...args], { env: { DSH_HOME: home } })
+  const run = (location = undefined) => uninstall(home, { location, tell() {} })
   const log = (count) => events(0, count, () => ({ ignorable: true }))
   writeFileSync(join(home, 'cordis.patch.yml'), installed(''))
   const logs = await openStore(`jsonl:${root}`, { compression: 'none' })
@@ -138,12 +138,12 @@ test('an uninstall refuses during a turn, and else leaves one log a session for 
   await storeSession(store, { id: 'old', createdAt: 1, cwd: '/work' }, log(5))
   await storeSession(store, { id: 'foreign', vocabulary: 'other' }, log(1))
   await store.open('old')
-  expect(await run()).toMatchObject({ code: 1, stderr: expect.stringContaining('Stop dsh') })
+  await expect(run()).rejects.toThrow('Stop dsh')
   await store.close()
-  expect(await run('--store', join(home, 'typo.db'))).toMatchObject({ code: 1 })
+  await expect(run(join(home, 'typo.db'))).rejects.toThrow('There is no store')
   expect(readFileSync(join(home, 'cordis.patch.yml'), 'utf8')).toBe(installed(''))
 
-  const { code, stdout } = await run()
+  const { code, stdout } = await cli(['dsh', 'uninstall'], { env: { DSH_HOME: home } })
   expect(code).toBe(0)
   expect(readFileSync(join(home, 'cordis.patch.yml'), 'utf8')).toBe('[]\n')
   const kept = filesIn(join(/replaced are in (.*)\.$/m.exec(stdout)[1], '--work--'))
