@@ -1,0 +1,108 @@
+// A reader of packed files that follows docs/storage.md and imports nothing of turnkeep's.
+import assert from 'node:assert'
+import { crc32, zstdDecompressSync } from 'node:zlib'
+
+function cursor(bytes) {
+  let at = 0
+  const take = (size) => {
+    at += size
+    return bytes.subarray(at - size, at)
+  }
+  const count = () => {
+    const [byte] = take(1)
+    return byte < 128 ? byte : byte - 128 + 128 * count()
+  }
+  const gap = (from) => {
+    const [byte] = take(1)
+    if (byte === 1) return gap(0)
+    const size = ((byte >> 1) & 63) + (byte < 128 ? 0 : 64 * count())
+    return byte & 1 ? from - size : from + size
+  }
+  return { take, count, gap, hasMore: () => at < bytes.length }
+}
+
+/** A copy of a value in which `change` has replaced the strings and empty arrays, in the order of the JSON text. */
+function mapLeaves(value, change) {
+  if (typeof value === 'string' || (Array.isArray(value) && value.length === 0)) return change(value)
+  if (Array.isArray(value)) return value.map((item) => mapLeaves(item, change))
+  if (typeof value !== 'object' || value === null) return value
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapLeaves(item, change)]))
+}
+
+function loneBody(body, numbers, lengths, piece) {
+  return mapLeaves(body, (leaf) => {
+    if (typeof leaf === 'string' || !lengths.hasMore()) return leaf
+    const mark = lengths.count()
+    const items = []
+    while (items.length < Math.floor(mark / 4)) {
+      items.push(mark % 4 === 1 ? piece() : numbers.gap(mark % 4 === 3 ? (items.at(-1) ?? 0) : 0))
+    }
+    return items
+  })
+}
+
+export function blockEvents(bytes, salt, start) {
+  const block = cursor(bytes)
+  assert.equal(block.take(4).readUInt32LE(), crc32(bytes.subarray(4), (salt ^ start) >>> 0))
+  const [form, total] = [block.count(), block.count()]
+  const plain = Array.from({ length: 4 }, block.count)
+  const stored = form === 0 ? plain : Array.from({ length: 4 }, block.count)
+  const [index, ...columns] = stored.map((size, at) =>
+    cursor(size === plain[at] ? block.take(size) : zstdDecompressSync(block.take(size))),
+  )
+  const types = []
+  const events = []
+  for (let firstTime = 0; index.hasMore(); ) {
+    const typeNumber = index.count()
+    types[typeNumber] ??= index.take(index.count()).toString()
+    firstTime = index.gap(firstTime)
+    const count = index.count()
+    const slot = count > 0 ? index.count() : 0
+    const parts = columns.map((column) => column.take(index.count()))
+    const [numbers, lengths] = parts.map(cursor)
+    const [joined, body] = JSON.parse(parts[2].toString())
+    let cut = 0
+    const piece = () => {
+      const from = cut
+      cut += lengths.count()
+      return joined.slice(from, cut)
+    }
+    const add = (time, fields) => events.push({ type: types[typeNumber], seq: start + events.length, time, ...fields })
+    if (count === 0) add(firstTime, loneBody(body, numbers, lengths, piece))
+    for (let member = 0; member < count; member++) {
+      let strings = 0
+      const fields = mapLeaves(body, (leaf) => (typeof leaf === 'string' && ++strings === slot ? piece() : leaf))
+      add(member === 0 ? firstTime : numbers.gap(events.at(-1).time), fields)
+    }
+  }
+  assert.equal(events.length, total)
+  return events
+}
+
+function logEvents(database, log) {
+  const { salt, head, updated_at, base, base_end, checksum } = database
+    .prepare('SELECT * FROM logs WHERE log = ?')
+    .get(log)
+  assert.equal(checksum, crc32([salt, head, updated_at, base ?? 0, base_end].join(' ')))
+  const blocks = database.prepare(
+    'SELECT place % (1 << 36) AS start, bytes FROM blocks WHERE place >> 36 = ? ORDER BY place',
+  )
+  const own = blocks.all(log).flatMap(({ start, bytes }) => blockEvents(Buffer.from(bytes), salt, start))
+  return [...(base === null ? [] : logEvents(database, base).slice(0, base_end)), ...own]
+}
+
+function checked(text, salt) {
+  assert.equal(Number.parseInt(text.slice(0, 8), 16), crc32(text.slice(8), salt))
+  return JSON.parse(text.slice(8))
+}
+
+export function storedSessions(database) {
+  const rows = database.prepare(
+    'SELECT * FROM logs JOIN headers USING (log) LEFT JOIN summaries USING (log) ORDER BY id',
+  )
+  return rows.all().map(({ log, salt, header, summary }) => ({
+    header: checked(header, salt),
+    summary: summary === null ? undefined : checked(summary, salt),
+    events: logEvents(database, log),
+  }))
+}
