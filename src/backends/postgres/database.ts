@@ -1,5 +1,7 @@
+import { Socket } from 'node:net'
 import { setTimeout as sleep } from 'node:timers/promises'
 import pg from 'pg'
+import { TurnkeepError } from '../../model/errors.ts'
 import { explain, isPassing, ServerError } from './failures.ts'
 import type { Settings } from './settings.ts'
 import type { Query, Sql } from './sql.ts'
@@ -24,6 +26,9 @@ export interface Attempts {
 export class Database implements Sql {
   readonly settings: Settings
   readonly #pool: pg.Pool
+  readonly #sockets = new Set<Socket>()
+  /** Those who wait for a connection. A pool that ends never answers them. */
+  readonly #waiting = new Set<() => void>()
   #hasAnswered = false
 
   constructor(settings: Settings, connections: number) {
@@ -36,6 +41,11 @@ export class Database implements Sql {
       pipeline: true,
       max: connections,
       allowExitOnIdle: true,
+      stream: () => {
+        const socket = new Socket().on('close', () => this.#sockets.delete(socket))
+        this.#sockets.add(socket)
+        return socket
+      },
     })
     // A failure also reaches whichever statement it concerns. Without listeners it would end the process.
     this.#pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}))
@@ -67,8 +77,30 @@ export class Database implements Sql {
     await this.#retrying({ timeoutMs, once: true }, (query) => query(text))
   }
 
-  close(): Promise<void> {
-    return this.#pool.end()
+  /** Call it once all that matters is done. What is still under way, such as a poll or a hint, is cut short. */
+  async close(): Promise<void> {
+    const ending = this.#pool.end()
+    for (const turnAway of this.#waiting) turnAway()
+    this.#waiting.clear()
+    const timer = setTimeout(() => {
+      for (const socket of this.#sockets) socket.destroy()
+    }, GRACE_MS)
+    await ending
+    clearTimeout(timer)
+  }
+
+  #connect(): Promise<pg.PoolClient> {
+    const { location } = this.settings
+    return new Promise((resolve, reject) => {
+      const turnAway = () => reject(new TurnkeepError('CLOSED', `${location} is closed. Open it again.`, { location }))
+      if (this.#pool.ending) return turnAway()
+      this.#waiting.add(turnAway)
+      this.#pool.connect((error, client) => {
+        if (!this.#waiting.delete(turnAway)) client?.release()
+        else if (client) resolve(client)
+        else reject(new ServerError(error))
+      })
+    })
   }
 
   #begin({ timeoutMs = this.settings.timeoutMs, lockTimeoutMs = timeoutMs }: Attempts, idleMs: number): string {
@@ -99,7 +131,7 @@ export class Database implements Sql {
   }
 
   async #attempt<T>(answerMs: number, work: (query: Query, client: pg.PoolClient) => Promise<T>): Promise<T> {
-    const client = await this.#pool.connect().catch((error) => Promise.reject(new ServerError(error)))
+    const client = await this.#connect()
     const { stream } = client.connection
     const query: Query = async (text, values) => {
       let timer = setTimeout(() => {

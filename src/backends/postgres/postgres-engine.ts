@@ -17,8 +17,8 @@ import { upkeep, vacuum } from './upkeep.ts'
 export async function postgresEngine(url: string, options: PostgresOptions): Promise<PostgresEngine> {
   const database = await connect(settingsOf(url, options))
   const { location, identity } = database.settings
-  // A connection each for renewals, grouped appends and hints, so that waits for locks cannot starve them.
-  const prompt = database.beside(3)
+  // A connection each for renewals, hints and the two groups of appends that can be under way, so none ever queues.
+  const prompt = database.beside(4)
   const leases = new Leases(database, prompt)
   const hints = new Hints(prompt)
   const append = appender(database, prompt)

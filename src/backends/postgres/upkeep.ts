@@ -4,7 +4,7 @@ import type { StructureFault } from '../../store/upkeep.ts'
 import type { AsideFolder } from '../shared/aside-folder.ts'
 import type { Engine } from '../shared/blocks/engine.ts'
 import type { Database } from './database.ts'
-import { TABLES } from './schema.ts'
+import { TABLES } from './tables.ts'
 
 /** For work that reads whole tables. */
 const LONG_MS = 3_600_000

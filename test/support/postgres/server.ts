@@ -2,7 +2,7 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
-import { chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
@@ -41,8 +41,9 @@ export async function runSql(location, text, values = undefined) {
 }
 
 /** A private folder with these files, which belongs to the account that the servers run as. */
-function folderWith(files) {
-  const folder = mkdtempSync(join(tmpdir(), 'turnkeep-postgres-'))
+function folderWith(files, parent = undefined) {
+  if (parent && account.uid) chmodSync(parent, 0o711)
+  const folder = mkdtempSync(join(parent ?? tmpdir(), 'turnkeep-postgres-'))
   for (const [name, content] of Object.entries(files)) writeFileSync(join(folder, name), content, { mode: 0o600 })
   if (account.uid)
     for (const name of ['.', ...Object.keys(files)]) chownSync(join(folder, name), account.uid, account.gid)
@@ -102,10 +103,13 @@ function daemon(program, args, { folder, url, signal }) {
   }
 }
 
-/** `url` is a superuser's. `files` are put in the folder above the data, which `settings` reach as `../NAME`. */
-export async function startPostgres(bin, { settings = {}, files = {} } = {}) {
+/**
+ * `url` is a superuser's. `files` are put in the folder above the data, which `settings` reach as `../NAME`.
+ * `parent` is a scratch folder to put all this in.
+ */
+export async function startPostgres(bin, { settings = {}, files = {}, parent = undefined } = {}) {
   const password = randomUUID()
-  const folder = folderWith({ password, ...files })
+  const folder = folderWith({ password, ...files }, parent)
   const init = '-D data -U admin --pwfile password -A scram-sha-256 -E UTF8 --locale C --no-sync'.split(' ')
   await promisify(execFile)(join(bin, 'initdb'), init, { ...account, cwd: folder, env: { PATH: process.env.PATH } })
   const port = await freePort()
