@@ -1,4 +1,4 @@
-import { messageOf, TurnkeepError } from '../model/errors.ts'
+import { hasCode, messageOf, TurnkeepError } from '../model/errors.ts'
 import type { SessionInfo } from '../model/types.ts'
 import { checkOptions, invalid } from '../model/validate.ts'
 import { openStore } from '../open.ts'
@@ -23,7 +23,10 @@ export async function backup(store: Store, path: string, options: { onProgress?:
   checkPath(path)
   options.onProgress?.('Copying')
   // A store too damaged to list is still worth copying, and the copy's check names that damage.
-  const before = await store.list().catch(() => ({ sessions: [] }))
+  const before = await store.list().catch((error) => {
+    if (!hasCode(error, 'CORRUPT')) throw error
+    return { sessions: [] }
+  })
   const location = await backed(store).use(({ upkeep }) => upkeep.backup(path))
   try {
     const copy = await openStore(location, { readOnly: true })

@@ -12,8 +12,8 @@ const oneLine = (pattern) => expect.stringMatching(new RegExp(`^turnkeep: .*${pa
 
 test('--store works before and after the command', async () => {
   const store = await storeWith([{ id: 'chat-1' }])
-  expect((await cli(['--store', store, 'ls'])).stdout).toContain('chat-1')
-  expect((await cli(['ls', `--store=${store}`])).stdout).toContain('chat-1')
+  const runs = await Promise.all([cli(['--store', store, 'ls']), cli(['ls', `--store=${store}`])])
+  for (const { stdout } of runs) expect(stdout).toContain('chat-1')
 })
 
 test.runIf(process.platform === 'linux')('the store is the first that applies', async () => {
@@ -78,11 +78,12 @@ test.each(Object.keys(commands))('the help of %s has an example', async (name) =
 test('an id may be a unique prefix, and a whole id wins', async () => {
   const store = await storeWith(['chat', 'chat-1', 'chat-22'].map((id) => ({ id, events: log(['note', id]) })))
   const show = (word) => cli(['show', word, '--json', '--store', store])
-  expect((await show('chat')).json[0].data).toBe('chat')
-  expect((await show('chat-2')).json[0].data).toBe('chat-22')
-  expect(await show('chat-')).toMatchObject({ code: 1, stderr: oneLine('"chat-1", "chat-22"') })
-  expect(await show('x')).toMatchObject({ code: 1, stderr: oneLine('No session') })
-  expect((await show('')).code).toBe(2)
+  const [whole, prefix, shared, unknown, empty] = await Promise.all(['chat', 'chat-2', 'chat-', 'x', ''].map(show))
+  expect(whole.json[0].data).toBe('chat')
+  expect(prefix.json[0].data).toBe('chat-22')
+  expect(shared).toMatchObject({ code: 1, stderr: oneLine('"chat-1", "chat-22"') })
+  expect(unknown).toMatchObject({ code: 1, stderr: oneLine('No session') })
+  expect(empty.code).toBe(2)
 })
 
 test('a reader that goes away ends the command quietly', async () => {

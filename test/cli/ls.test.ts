@@ -67,9 +67,12 @@ test('filters narrow the list', async () => {
   ])
   const ids = async (...args) =>
     (await cli(['ls', '--json', '--store', store, ...args])).json.map(({ header }) => header.id)
-  expect(await ids('--cwd', '/app', '--until', '2d')).toEqual(['old'])
-  expect(await ids('--since', '1w', '-n', '1')).toEqual(['new'])
-  expect(await ids('--state', 'interrupted', '-n', '1')).toEqual(['cut'])
+  const found = await Promise.all([
+    ids('--cwd', '/app', '--until', '2d'),
+    ids('--since', '1w', '-n', '1'),
+    ids('--state', 'interrupted', '-n', '1'),
+  ])
+  expect(found).toEqual([['old'], ['new'], ['cut']])
 })
 
 test('a tree puts forks under their parents, and lists each session once whatever headers claim', () => {

@@ -11,6 +11,9 @@ export const cliPath = join(
   process.env.npm_lifecycle_event === 'test' ? '../../dist/cli/bin.js' : '../../src/cli/bin.ts',
 )
 
+/** Most of a short run is compiling. Node keys this cache by each file's content. */
+const CACHED = { NODE_COMPILE_CACHE: join(import.meta.dirname, '../../node_modules/.cache/cli') }
+
 /** A process with an empty home, so that no test can reach a real store. It ends with the test. */
 export function startIsolated(program, args, { env = {}, cwd = undefined, stdio = undefined } = {}) {
   const home = scratch()
@@ -26,7 +29,7 @@ export function startIsolated(program, args, { env = {}, cwd = undefined, stdio 
 
 /** Starts the CLI, for a test that talks to it or kills it. Options: `env`, `cwd`, `stdio`. */
 export function startCli(args, options = {}) {
-  return startIsolated(process.execPath, [cliPath, ...args], options)
+  return startIsolated(process.execPath, [cliPath, ...args], { ...options, env: { ...CACHED, ...options.env } })
 }
 
 /** `json` is stdout parsed line by line. */
@@ -75,7 +78,9 @@ export async function cliInTerminal(
 ) {
   const words = [process.execPath, script, ...args].map((word) => `'${word.replaceAll("'", `'\\''`)}'`)
   const command = `stty cols ${columns} rows 24; exec ${words.join(' ')}`
-  const child = startIsolated('script', ['-qec', command, '/dev/null'], { env: { TERM: 'xterm-256color', ...env } })
+  const child = startIsolated('script', ['-qec', command, '/dev/null'], {
+    env: { TERM: 'xterm-256color', ...CACHED, ...env },
+  })
   const result = finished(child)
   child.stdout.on('data', (chunk) => chunk.includes(after) && child.stdin.write(input))
   const { code, stdout: raw, stderr } = await result

@@ -78,6 +78,7 @@ describe('after a hole in the middle, the prefix imports and the rest is set asi
     ['a missing seq', zstdLog('s', batches[0], batches[2]), /seq 11 is missing, and 22 follows/],
     ['a broken line', around('{"type":\n'), /line 13 is not JSON/],
     ['a line in Latin-1', around([0xe9, 10]), /line 13 is not UTF-8/],
+    ['another header', around(plainLog('t', [])), /line 13 is a second header/],
     ['a record that is no event', around('{"seq":11}\n'), /line 13 is an event that/],
   ])('%s', async (_, bytes, reason) => {
     const { store, result } = await imported(logFile(bytes))
@@ -107,6 +108,8 @@ test('a .bak copy and a renamed project import once, under the id in the header'
 test.each([
   ['a damaged header', flipped(zstd, 20), 'UNSUPPORTED_FORMAT', /frame at byte 0 is damaged/],
   ['an empty file', '', 'UNSUPPORTED_FORMAT', /it is empty/],
+  ['CR alone', text.replaceAll('\n', '\r'), 'UNSUPPORTED_FORMAT', /line 1 is not JSON.*LF or CRLF/],
+  ['a JSON array', JSON.stringify(events, null, 2), 'UNSUPPORTED_FORMAT', /line 1 is not JSON.*one JSON object a line/],
   ['prose', '# Notes\n', 'UNSUPPORTED_FORMAT', /line 1 is not JSON/],
   ['events without a header', lines(events), 'UNSUPPORTED_FORMAT', /line 1 is not a session header/],
   ['UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le'), 'UNSUPPORTED_FORMAT', /line 1 is not UTF-8.*save it as UTF-8/],

@@ -20,7 +20,7 @@ async function headerOf(bytes: LogSource, name: string): Promise<SessionHeader> 
   }
   const advice = reason.includes('UTF-8')
     ? 'If it is one, save it as UTF-8.'
-    : 'A log begins with a {"type":"session"} line.'
+    : 'A log has one JSON object a line, ended by LF or CRLF, and the first is {"type":"session",...}.'
   throw new TurnkeepError('UNSUPPORTED_FORMAT', `${name} is not a session log: ${reason}. ${advice}`, {
     location: name,
   })

@@ -52,6 +52,7 @@ export function parseEvents(value: unknown): Line {
     return { ...TOO_LARGE, problem: `${TOO_LARGE.problem} once its ranges of seqs are expanded` }
   const flaw = eventFlaw(value)
   if (!flaw) return { events: [[value as SessionEvent]] }
+  if (value.type === 'session' && !('seq' in value)) return { problem: 'is a second header, as when logs are joined' }
   return { problem: `is an event that ${flaw.problem}`, isPastLimit: flaw.code === 'LIMIT_EXCEEDED' }
 }
 
