@@ -29,6 +29,45 @@ console.log((await store.read('chat-1'))[0]?.data)
 await store.close()
 `
 
+const SMOKE = `
+import assert from 'node:assert'
+import { appendFileSync, globSync } from 'node:fs'
+import { DatabaseSync } from 'node:sqlite'
+import { compact, openStore, resumeSession, search, startSession } from 'turnkeep'
+
+const [location, compression] = process.argv.slice(2)
+const awkward = 'a kumquat \\0 \\u2028 \\ud83e 部署'
+let store = await openStore(location, { compression })
+const session = await startSession(store, { id: 'chat-1' })
+session.addUserMessage(awkward)
+for (let n = 0; n < 3000; n++) {
+  session.addDelta('word ' + n)
+  if (n % 500 === 0) await session.flush()
+}
+await session.flush()
+const written = await store.read('chat-1')
+await store.close()
+
+if (location.endsWith('packed')) {
+  const database = new DatabaseSync(location)
+  assert.equal(database.prepare('SELECT min(hex(substr(bytes, 5, 1))) AS form FROM blocks').get().form, '01')
+  database.close()
+}
+// The start of a zstd frame, which old versions of Node decode without complaint.
+const torn = Buffer.from('28b52ffd2440a10100', 'hex')
+if (compression) appendFileSync(globSync(location.slice(6) + '/*/*/session.jsonl*')[0], torn)
+
+store = await openStore(location)
+const resumed = await resumeSession(store, 'chat-1')
+assert.equal(resumed.messages()[0].content[0].text, awkward)
+assert.equal(resumed.recovery.setAside?.bytes, compression && torn.length)
+await resumed.close()
+await compact(store)
+assert.deepEqual(await store.read('chat-1'), [...written, ...resumed.recovery.closers])
+for (const words of ['kumquat', '部署']) console.log((await search(store, words)).hits.map((hit) => hit.id).join())
+await store.close()
+`
+
 // A repository of the files as they are now, so that uncommitted work is tested and the checkout is left alone.
 beforeAll(() => {
   const files = run(root, 'git', 'ls-files', '-z', '--cached', '--others', '--exclude-standard').split('\0')
@@ -57,6 +96,7 @@ describe.each([
     mkdirSync(app)
     writeFileSync(join(app, 'package.json'), '{ "type": "module" }')
     writeFileSync(join(app, 'program.ts'), PROGRAM)
+    writeFileSync(join(app, 'smoke.js'), SMOKE)
     run(app, 'npm', 'install', '--prefer-offline', ...source())
   })
 
@@ -87,6 +127,16 @@ describe.each([
     expect(run(app, node, 'program.ts', location)).toBe('kept\n')
     const listed = attempt(app, node, bin, 'ls', '--store', location)
     expect(listed).toEqual({ status: 0, stdout: expect.stringContaining('chat-1'), stderr: '' })
+  })
+
+  test.each([
+    ['packed', '', []],
+    ['rows', 'rows:', []],
+    ['zstd', 'jsonl:', ['zstd']],
+    ['plain', 'jsonl:', ['none']],
+  ])('on the oldest supported Node, a %s store is written, sealed, resumed and searched', (kind, scheme, options) => {
+    const location = scheme + join(scratch(), kind)
+    expect(run(app, fetchNode('22.22.3'), 'smoke.js', location, ...options)).toBe('chat-1\nchat-1\n')
   })
 
   test('on Node 20, the CLI and the library say in one line that it is too old', () => {

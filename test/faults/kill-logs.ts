@@ -1,0 +1,21 @@
+// What a victim writes. Its parent works out the same, to check what is left.
+import { events } from '../support/events.ts'
+import { nextOfTurn } from './model-turns.ts'
+
+export const BATCH = 50
+export const STREAMS = ['x', 'y']
+
+const chunk = (text) => ({
+  type: 'assistant/chunk',
+  data: { turn: 1, step: 1, chunk: { type: 'text-delta', index: 0, text } },
+})
+
+/** Token deltas of `width` characters or more. */
+export const deltas = (from, to, width = 0) => events(from, to, (seq) => chunk(`${seq} `.padEnd(width, 'lorem ')))
+
+/** The events of whole turns that follow turn `last`, without seqs and times. */
+export function turnsAfter(last, count) {
+  const log = [{ type: 'turn/start', data: { turn: last } }, { type: 'turn/end' }]
+  while (log.length < 2 + 8 * count) log.push(nextOfTurn(log))
+  return log.slice(2)
+}

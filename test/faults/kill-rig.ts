@@ -1,0 +1,96 @@
+// Starts victims cheaply, and times a SIGKILL from the moment that one says its work has begun.
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { afterAll, beforeAll, onTestFinished } from 'vitest'
+
+const VICTIM = join(import.meta.dirname, 'kill-victim.ts')
+export const COMPILE_CACHE = join(import.meta.dirname, '../../.cache/compiled')
+/** How many victims start while another is at work or being checked. */
+const AHEAD = 2
+
+let snapshot
+
+/** Some builds of Node come without a startup snapshot, and start in half the time with one. */
+export function useStartupSnapshot() {
+  let folder
+  beforeAll(() => {
+    folder = mkdtempSync(join(tmpdir(), 'turnkeep-'))
+    snapshot = join(folder, 'node.blob')
+    writeFileSync(join(folder, 'empty.cjs'), '')
+    execFileSync(process.execPath, ['--snapshot-blob', snapshot, '--build-snapshot', 'empty.cjs'], { cwd: folder })
+  })
+  afterAll(() => rmSync(folder, { recursive: true, force: true }))
+}
+
+function startVictim(input, env) {
+  const child = spawn(process.execPath, ['--snapshot-blob', snapshot, VICTIM, JSON.stringify(input)], {
+    env: { ...env, NODE_COMPILE_CACHE: COMPILE_CACHE },
+  })
+  const closed = once(child, 'close')
+  const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
+  let stderr = ''
+  child.stderr.on('data', (text) => {
+    stderr += text
+  })
+  // If it has died, its exit tells why.
+  child.stdin.on('error', () => {})
+  return { child, closed, lines, stderr: () => stderr }
+}
+
+/** Gives what the victim said of a job that gets a SIGKILL `delayMs` after it begins, unless it is over by then. */
+async function attempt(victim, job, delayMs) {
+  const { child, lines, closed } = victim
+  const outcome = { heads: {}, took: undefined, isKilled: false }
+  let timer
+  child.stdin.write(`${JSON.stringify(job)}\n`)
+  for (let line = await lines.next(); !line.done; line = await lines.next()) {
+    const said = JSON.parse(line.value)
+    if (said === 'begin' && delayMs < Infinity) timer = setTimeout(() => child.kill('SIGKILL'), delayMs)
+    else if (said.id) outcome.heads[said.id] = said.head
+    else if (said.took) {
+      clearTimeout(timer)
+      outcome.took = said.took
+    } else if (said === 'ready' && outcome.took && !child.killed) return outcome
+  }
+  clearTimeout(timer)
+  const [code, signal] = await closed
+  if (signal !== 'SIGKILL') throw new Error(`The victim ended by itself with ${code ?? signal}: ${victim.stderr()}`)
+  return { ...outcome, isKilled: true }
+}
+
+/** Victims for the running test, which means to kill `wanted` of them inside their work. */
+export function victims(input, env, wanted) {
+  const waiting = []
+  const counts = { inside: 0, late: 0, spared: 0 }
+  let windowMs = Infinity
+  const end = ({ child, closed }) => child.kill('SIGKILL') && closed
+  onTestFinished(() => Promise.all(waiting.map(end)))
+  const refill = () => {
+    while (waiting.length < Math.min(1 + AHEAD, wanted - counts.inside)) waiting.push(startVictim(input, env))
+  }
+  refill()
+  return {
+    counts,
+    /** Runs a job, and kills it at `share` of the time that the work takes. The first job is spared, to time it. */
+    async run(job, share) {
+      const outcome = await attempt(waiting[0], job, windowMs < Infinity ? share * windowMs : Infinity)
+      counts[outcome.isKilled ? (outcome.took ? 'late' : 'inside') : 'spared']++
+      // The window creeps up until a job outruns its kill, so that the last steps of the work are hit too.
+      windowMs = outcome.took ?? windowMs * 1.05
+      if (outcome.isKilled) waiting.shift()
+      refill()
+      return outcome
+    },
+  }
+}
+
+/** Only a process that exits writes the compile cache, so one does before the victims start. */
+export async function fillCompileCache(input, env) {
+  const { child, closed } = startVictim(input, env)
+  child.stdin.end()
+  await closed
+}

@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { describe, expect, onTestFinished, test } from 'vitest'
+import { openStore, verify } from '../../src/index.ts'
+import { backends } from '../support/backends.ts'
+import { idsOf } from '../support/events.ts'
+import { scratch } from '../support/scratch.ts'
+import { amount, isLongRun, tally } from './campaign.ts'
+import { diceFor } from './dice.ts'
+import { fillCompileCache, useStartupSnapshot, victims } from './kill-rig.ts'
+import { works } from './kill-works.ts'
+import { hasBlocks, isolateHome, kindOf } from './model-backends.ts'
+
+/** A store lives through this many jobs, so that a kill also meets what earlier ones left. */
+const JOBS_A_STORE = 25
+/** The shortest that there is, since each check waits for the victim's leases to run out. */
+const VICTIM_LEASE_MS = 100
+
+const cases = backends.flatMap((backend) =>
+  works.filter((work) => hasBlocks(backend) || !work.needsBlocks).map((work) => ({ ...work, backend })),
+)
+const wanted = amount(1, Math.ceil(Number(process.env.TURNKEEP_KILLS) / cases.length))
+
+/** On a local backend a dead victim's sessions are free at once, so there is no second try. */
+async function whenFree(backend, work) {
+  for (let tries = 0; ; tries++) {
+    try {
+      return await work()
+    } catch (error) {
+      if (!backend.leaseMs || error.code !== 'SESSION_OWNED' || tries > 1000) throw error
+      await sleep(VICTIM_LEASE_MS / 2)
+    }
+  }
+}
+
+/** The first to look after a kill may be a reader, which cannot put anything right. */
+async function verifyReadOnly(location, mayBeMissing) {
+  const store = await openStore(location, { readOnly: true }).catch((error) => {
+    if (!mayBeMissing || !/no store/i.test(error.message)) throw error
+  })
+  return store ? (await verify(store).finally(() => store.close())).problems : []
+}
+
+useStartupSnapshot()
+
+describe('a process is killed', () => {
+  for (const [index, { backend, work, prepare, keeps, seals, needsNoStore }] of cases.entries()) {
+    test(`in ${work} on ${backend.name}`, async (context) => {
+      const env = isolateHome()
+      const input = { work, kind: kindOf(backend), seals: seals && hasBlocks(backend) }
+      if (isLongRun || index === 0) await fillCompileCache(input, env)
+      const { run, counts } = victims(input, env, wanted)
+      const dice = diceFor(context.task.name)
+      const round = { backend, folder: scratch(), whenFree: (work) => whenFree(backend, work) }
+      const open = async () => {
+        round.store ??= await openStore(round.location, backend.options)
+      }
+      const close = async () => {
+        await round.store?.close()
+        round.store = undefined
+      }
+      onTestFinished(close)
+
+      for (let n = 0; counts.inside < wanted && n < 50 + 5 * wanted; n++) {
+        const [moment, isAlone, variant] = [1000, 2, 2].map(dice.below)
+        if (needsNoStore || n % JOBS_A_STORE === 0) {
+          await close()
+          round.location = await backend.location()
+        }
+        if (!needsNoStore) {
+          await open()
+          for (const id of idsOf(await round.store.list())) {
+            if (id !== keeps) await round.whenFree(() => round.store.delete(id))
+          }
+        }
+        const { job, check, damaged = [] } = await prepare({ ...round, variant })
+        // Otherwise the store stays open here, with all that it remembers from before the kill.
+        if (isAlone) await close()
+        const options = { ...backend.options, leaseMs: VICTIM_LEASE_MS }
+        const { heads, took } = await run({ ...job, location: round.location, options }, moment / 1000)
+
+        const problems = round.store
+          ? (await verify(round.store)).problems
+          : await verifyReadOnly(round.location, needsNoStore && !took)
+        const isExpected = ({ session, isHarmless }) =>
+          (backend.tears && isHarmless) || (!took && damaged.includes(session))
+        expect(problems.filter((problem) => !isExpected(problem))).toEqual([])
+        await open()
+        await check(round, heads, took !== undefined)
+        expect((await verify(round.store)).problems).toEqual([])
+      }
+
+      expect(counts.inside).toBe(wanted)
+      await tally(context, {
+        'kills inside the work': counts.inside,
+        [`of them in ${work}`]: counts.inside,
+        [`of them on ${backend.name}`]: counts.inside,
+        'kills just after the work': counts.late,
+        'jobs that ended before their kill': counts.spared,
+      })
+    })
+  }
+})
