@@ -43,5 +43,6 @@ const uninstallCommand = new Command('uninstall')
 
 export default new Command('dsh')
   .description("switch dsh's session store to turnkeep, or back; the home is DSH_HOME, else ~/.dsh")
+  .addHelpText('after', examples('dsh install', 'dsh uninstall'))
   .addCommand(installCommand)
   .addCommand(uninstallCommand)
