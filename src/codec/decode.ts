@@ -1,5 +1,6 @@
 import { TurnkeepError } from '../model/errors.ts'
 import { isObject } from '../model/json.ts'
+import { parseJson } from '../model/parse-json.ts'
 import type { SessionEvent } from '../model/types.ts'
 import { restoreArrays } from './arrays.ts'
 import { type ByteReader, malformed } from './bytes.ts'
@@ -86,7 +87,7 @@ export class BlockDecoder {
     }
     const numbers = this.#columns.numbers.part(numbersAt, this.#numbersAt)
     const lengths = this.#columns.lengths.part(lengthsAt, this.#lengthsAt)
-    const [text, body] = JSON.parse(this.#columns.text.part(textAt, this.#textAt).text(this.#textAt - textAt))
+    const [text, body] = parseJson(this.#columns.text.part(textAt, this.#textAt).text(this.#textAt - textAt))
     if (typeof text !== 'string' || !isObject(body) || body.data === undefined) throw malformed('lacks an event')
     const run: Run = { type, seq, times: [this.#time], body, slot, text: count > 0 ? text : '', lengths: [] }
     if (count > 0) readColumns(run, count, numbers, lengths)

@@ -8,7 +8,7 @@ import { ByteWriter } from '../../src/codec/bytes.ts'
 import { Form, stamp } from '../../src/codec/envelope.ts'
 import { openStore } from '../../src/index.ts'
 import { HEADER_LINE, lines, note, put } from '../jsonl/logs.ts'
-import { events, storeSession } from '../support/events.ts'
+import { events, failure, storeSession } from '../support/events.ts'
 import { scratch } from '../support/scratch.ts'
 import { otherProgram } from '../support/sqlite.ts'
 import { isLongRun } from './campaign.ts'
@@ -67,6 +67,17 @@ async function packedWith(claimed) {
   return path
 }
 
+/** A `rows` file in which another program has written `sql`, where `?` is text that nests 16 million levels. */
+async function rowsWith(sql) {
+  const location = `rows:${join(scratch(), 'agent.db')}`
+  await using store = await openStore(location)
+  await storeSession(store, { id: 's', own: 1 }, events(0, 2))
+  const database = otherProgram(location)
+  database.prepare(sql).run('['.repeat(16 * MiB) + ']'.repeat(16 * MiB))
+  database.close()
+  return location
+}
+
 async function expectRefused(calls) {
   const said = await runCapped('meet-limits', calls, 10 * calls.length)
   expect(said.map(({ outcome, stored }, at) => [calls[at].what, outcome, stored])).toEqual(
@@ -96,6 +107,25 @@ describe.runIf(process.platform === 'linux')('under a cap of 512 MiB', () => {
       { what: 'a header', call: 'import', argument: rootOf(header) },
       { what: 'a value', call: 'append' },
     ])
+  })
+
+  test('a deep row is refused, and does not pass for a torn tail', async () => {
+    const [event, header] = [
+      'UPDATE events SET data = ? WHERE seq = 1',
+      'UPDATE turnkeep_session_fields SET fields = ?',
+    ]
+    await expectRefused([
+      { what: 'an event', call: 'read', argument: await rowsWith(event) },
+      { what: 'a header', call: 'read', argument: await rowsWith(header), code: 'CORRUPT' },
+    ])
+  })
+
+  test('a line whose brackets only nest because it lost a quote is damaged, not past a limit', async () => {
+    const line = JSON.stringify({ ...note(0), data: '\u001b[1m'.repeat(5000) }).replace('"data":"', '"data":')
+    await using store = await openStore(
+      `jsonl:${rootOf(inflating(`${lines([HEADER_LINE])}${line}\n`, lines([note(1)])))}`,
+    )
+    await expect(store.read('s')).rejects.toMatchObject(failure('CORRUPT', { seq: 0 }))
   })
 
   test('a long line at the limit of nesting is read, whatever brackets its strings hold', async () => {

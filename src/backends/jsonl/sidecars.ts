@@ -2,6 +2,8 @@
 import { readFile, rm } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import { isDeepStrictEqual } from 'node:util'
+import { MAX_HEADER_BYTES } from '../../model/limits.ts'
+import { parseJson } from '../../model/parse-json.ts'
 import type { SessionHeader, Summary } from '../../model/types.ts'
 import { headerFlaw, summaryFlaw } from '../../model/validate.ts'
 import { type Bytes, makeFolder, replaceFile, syncFolder, unlessMissing } from '../shared/files.ts'
@@ -19,7 +21,7 @@ export function headerFile(line: SessionHeader): string {
 async function readJson(path: string): Promise<unknown> {
   const bytes = await unlessMissing(readFile(path))
   try {
-    return bytes && JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes))
+    return bytes && parseJson(new TextDecoder('utf-8', { fatal: true }).decode(bytes), MAX_HEADER_BYTES)
   } catch {
     return null
   }

@@ -1,5 +1,7 @@
 // Headers and events to columns, and back. What has no column goes into `fields`, a JSON object.
 import { isObject } from '../../model/json.ts'
+import { MAX_EVENT_BYTES, MAX_HEADER_BYTES } from '../../model/limits.ts'
+import { PastLimit, parseJson, tryParseJson } from '../../model/parse-json.ts'
 import type { SessionEvent, SessionHeader, Summary } from '../../model/types.ts'
 import { headerFlaw, isCount, summaryFlaw } from '../../model/validate.ts'
 
@@ -29,11 +31,12 @@ function fieldsColumn(fields: object): string | null {
   return text === '{}' ? null : text
 }
 
-/** Undefined if the text is not JSON. */
+/** Undefined if the text is not JSON. Throws `PastLimit`: such a row is whole, and must not pass for a torn one. */
 function parsed(text: string): unknown {
   try {
-    return JSON.parse(text)
-  } catch {
+    return parseJson(text, MAX_EVENT_BYTES)
+  } catch (error) {
+    if (error instanceof PastLimit) throw error
     return undefined
   }
 }
@@ -51,7 +54,7 @@ export function headerRow({ id, version, createdAt, cwd, parentSession, ...rest 
 
 /** The header, or why the row does not read. */
 export function headerOf({ id, version, createdAt, cwd, parent, fields }: HeaderRow): SessionHeader | string {
-  const rest = fields === null ? {} : parsed(fields)
+  const rest = fields === null ? {} : tryParseJson(fields, MAX_HEADER_BYTES)
   if (!isObject(rest)) return "its header's further fields are not a JSON object"
   const columns: SessionHeader = { id, version, createdAt }
   if (cwd !== null) columns.cwd = cwd
@@ -64,7 +67,7 @@ export function headerOf({ id, version, createdAt, cwd, parent, fields }: Header
 
 /** A summary that does not read is left out: the log is whole without it. */
 export function summaryOf(text: string | null): Summary | undefined {
-  const summary = text === null ? undefined : parsed(text)
+  const summary = text === null ? undefined : tryParseJson(text, MAX_HEADER_BYTES)
   return summaryFlaw(summary) ? undefined : (summary as Summary)
 }
 
@@ -80,7 +83,7 @@ export function eventRow({ seq, type, time, data, sourceEventSeqs, surfaceOp, ..
   }
 }
 
-/** The event, or why the row does not read. */
+/** The event, or why the row does not read. Throws `PastLimit`. */
 export function eventOf(row: EventRow): SessionEvent | string {
   const { type, seq, time } = row
   if (type === '' || !isCount(seq) || !Number.isSafeInteger(time)) return "the row's type, seq or time is not valid"

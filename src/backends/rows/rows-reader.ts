@@ -1,4 +1,6 @@
+import { quote, TurnkeepError } from '../../model/errors.ts'
 import { corrupt, sessionNotFound } from '../../model/failures.ts'
+import { PastLimit } from '../../model/parse-json.ts'
 import type { SessionEvent, SessionInfo } from '../../model/types.ts'
 import type { Hole, Range } from '../../store/backend.ts'
 import type { Scanned } from '../../store/upkeep.ts'
@@ -61,7 +63,7 @@ export class RowsReader {
     for await (const rows of this.#rows(id, head, { from: 0, to: Infinity })) {
       let events: SessionEvent[] = []
       for (const row of rows) {
-        const event = eventOf(row)
+        const event = this.#eventOf(id, row)
         if (typeof event !== 'string') {
           events.push(event)
           continue
@@ -88,13 +90,25 @@ export class RowsReader {
     }
   }
 
+  #eventOf(session: string, row: EventRow): SessionEvent | string {
+    try {
+      return eventOf(row)
+    } catch (error) {
+      if (!(error instanceof PastLimit)) throw error
+      const [{ seq }, location] = [row, this.#location]
+      const message = `In session ${quote(session)} of ${location}, the row at seq ${seq} ${error.message}. Nothing from that row on can be read.`
+      throw new TurnkeepError('LIMIT_EXCEEDED', message, { session, seq, location })
+    }
+  }
+
   async *#events(id: string, head: Head, range: Range): AsyncGenerator<SessionEvent[], Ending> {
     const ending: Ending = { next: range.from }
     for await (const rows of this.#rows(id, head, range)) {
       const events: SessionEvent[] = []
       let reason: string | undefined
       for (const row of rows) {
-        const event = row.seq === ending.next ? eventOf(row) : `its row is missing, and the next has seq ${row.seq}`
+        const event =
+          row.seq === ending.next ? this.#eventOf(id, row) : `its row is missing, and the next has seq ${row.seq}`
         if (typeof event === 'string') {
           reason = event
           break
@@ -113,7 +127,7 @@ export class RowsReader {
   async #typesFrom(id: string, head: Head, from: number): Promise<Set<string>> {
     const types = new Set<string>()
     for await (const rows of this.#rows(id, head, { from, to: Infinity, types: NO_TYPES })) {
-      for (const row of rows) if (typeof eventOf(row) !== 'string') types.add(row.type)
+      for (const row of rows) if (typeof this.#eventOf(id, row) !== 'string') types.add(row.type)
     }
     return types
   }

@@ -1,15 +1,11 @@
+import { MAX_HEADER_BYTES } from '../../model/limits.ts'
+import { tryParseJson } from '../../model/parse-json.ts'
 import type { SessionHeader } from '../../model/types.ts'
 import { headerFlaw } from '../../model/validate.ts'
 
 const FIELD = /"(\w+)":("(?:[^"\\]|\\.)*"|-?\d+|true|false)/g
 
-function parsed(text: string): unknown {
-  try {
-    return JSON.parse(text)
-  } catch {
-    return undefined
-  }
-}
+const parsed = (text: string) => tryParseJson(text, MAX_HEADER_BYTES)
 
 /** A header from the fields that still read in damaged JSON. Nothing vouches for them. The arguments are defaults. Pure. */
 export function mendHeader(id: string, json: string, createdAt: number): SessionHeader {

@@ -3,6 +3,7 @@ import { zstdDecompressSync } from 'node:zlib'
 import { type Line, parseEvents, TOO_LARGE } from '../../backends/jsonl/log/lines.ts'
 import { hasCode } from '../../model/errors.ts'
 import { MAX_EVENT_BYTES } from '../../model/limits.ts'
+import { PastLimit, parseJson } from '../../model/parse-json.ts'
 
 export interface DshRow {
   seq: number
@@ -36,7 +37,7 @@ function seqsOf(bytes: Uint8Array): number[] {
 }
 
 function recordOf({ seq, type, time, data: stored, source_event_seqs: sources, surface_op, ignorable }: DshRow) {
-  const data = JSON.parse(
+  const data = parseJson(
     typeof stored === 'string' ? stored : utf8.decode(zstdDecompressSync(stored, { maxOutputLength: MAX_EVENT_BYTES })),
   )
   if (ignorable === 0) return { type, seq0: seq, time0: time, data }
@@ -45,8 +46,8 @@ function recordOf({ seq, type, time, data: stored, source_event_seqs: sources, s
     seq,
     time,
     data,
-    ...(sources !== null && { sourceEventSeqs: typeof sources === 'string' ? JSON.parse(sources) : seqsOf(sources) }),
-    ...(surface_op !== null && { surfaceOp: JSON.parse(surface_op) }),
+    ...(sources !== null && { sourceEventSeqs: typeof sources === 'string' ? parseJson(sources) : seqsOf(sources) }),
+    ...(surface_op !== null && { surfaceOp: parseJson(surface_op) }),
     ...(ignorable === 1 && { ignorable: true }),
   }
 }
@@ -55,6 +56,7 @@ export function lineOfRow(row: DshRow): Line {
   try {
     return parseEvents(recordOf(row))
   } catch (error) {
+    if (error instanceof PastLimit) return { problem: error.message, isPastLimit: true }
     return hasCode(error, 'ERR_BUFFER_TOO_LARGE') ? TOO_LARGE : { problem: 'does not decode' }
   }
 }

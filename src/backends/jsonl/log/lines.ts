@@ -1,6 +1,7 @@
 // What one line of a log means. Pure.
 import { isObject } from '../../../model/json.ts'
-import { MAX_EVENT_BYTES, MiB } from '../../../model/limits.ts'
+import { MAX_EVENT_BYTES, MAX_HEADER_BYTES, MiB } from '../../../model/limits.ts'
+import { PastLimit, parseJson } from '../../../model/parse-json.ts'
 import type { JsonObject, SessionEvent, SessionHeader } from '../../../model/types.ts'
 import { eventFlaw, headerFlaw, isCount } from '../../../model/validate.ts'
 import { expandRow, isPackedRow, isSoundRow } from './packed-rows.ts'
@@ -29,8 +30,9 @@ export function parseLine(bytes: Uint8Array, isFirst: boolean): Line | undefined
   try {
     text = utf8.decode(bytes)
     if (text.trim() === '') return undefined
-    value = JSON.parse(text)
-  } catch {
+    value = parseJson(text, isFirst ? MAX_HEADER_BYTES : MAX_EVENT_BYTES)
+  } catch (error) {
+    if (error instanceof PastLimit) return { problem: error.message, isPastLimit: true }
     return { problem: text === undefined ? 'is not UTF-8' : 'is not JSON' }
   }
   return isFirst ? parseHeader(value) : parseEvents(value)

@@ -1,6 +1,8 @@
 // Heads, headers and summaries as they are stored: each under a checksum.
 import zlib from 'node:zlib'
 import { corrupt } from '../../../model/failures.ts'
+import { MAX_HEADER_BYTES } from '../../../model/limits.ts'
+import { tryParseJson } from '../../../model/parse-json.ts'
 import type { SessionHeader, SessionInfo, Summary } from '../../../model/types.ts'
 import type { Head, HeaderRow, SessionRow } from './engine.ts'
 
@@ -34,7 +36,7 @@ export function checkedText(value: SessionHeader | Summary, salt: number): strin
 function parseChecked<T>(text: unknown, salt: number): T | undefined {
   if (typeof text !== 'string' || typeof salt !== 'number') return undefined
   const json = text.slice(CHECKSUM_DIGITS)
-  return text.startsWith(checksumOf(json, salt)) ? JSON.parse(json) : undefined
+  return text.startsWith(checksumOf(json, salt)) ? (tryParseJson(json, MAX_HEADER_BYTES) as T | undefined) : undefined
 }
 
 export function headerRowOf(header: SessionHeader, salt: number): HeaderRow {
