@@ -1,6 +1,6 @@
 import { hasCode, quote, TurnkeepError } from '../model/errors.ts'
-import type { SessionList } from '../model/types.ts'
 import type { Store } from '../store/store.ts'
+import { idsOf } from '../upkeep/overview.ts'
 import { UsageError } from './usage.ts'
 
 const NAMED_MATCHES = 3
@@ -27,10 +27,6 @@ export async function resolveIds(store: Store, words: readonly string[]): Promis
     }
   }
   return [...ids]
-}
-
-export function idsOf({ sessions, unreadable = [] }: SessionList): string[] {
-  return [...new Set([...sessions.map(({ header }) => header.id), ...unreadable.flatMap(({ id }) => id ?? [])])]
 }
 
 /** Maps each long id to a prefix that no other of `ids` has. */

@@ -4,9 +4,9 @@ import { quote } from '../model/errors.ts'
 import type { SessionList } from '../model/types.ts'
 import type { Store } from '../store/store.ts'
 import { withSummary } from '../upkeep/inspect.ts'
+import { idsOf } from '../upkeep/overview.ts'
 import { type Removal, type Removals, removePlanned, survivorsOf } from '../upkeep/removal.ts'
 import type { Skipped } from '../upkeep/skipped.ts'
-import { idsOf } from './ids.ts'
 import { printSessions } from './session-table.ts'
 import { confirm } from './terminal/confirm.ts'
 import { counted, formatBytes } from './terminal/format.ts'
@@ -37,9 +37,7 @@ export async function askAndRemove(store: Store, plan: Removals, options: Remova
   noteSurvivors(survivorsOf(list, removed))
   if (!options.dryRun) {
     await confirm(`Remove ${amount(removed)} for good?`, options)
-    const result = await withProgress((progress) =>
-      removePlanned(store, { removed, skipped: [] }, (done, total) => progress('Removing', done, total)),
-    )
+    const result = await withProgress((onProgress) => removePlanned(store, { removed, skipped: [] }, onProgress))
     reportSkipped(result.skipped)
     removed = result.removed
   }
@@ -65,9 +63,9 @@ function noteSurvivors(ids: readonly string[]): void {
 
 async function printPlan(store: Store, removals: readonly Removal[], list: SessionList): Promise<void> {
   const rows: Removal[] = []
-  await withProgress(async (progress) => {
+  await withProgress(async (onProgress) => {
     for (const removal of removals) {
-      progress('Reading titles', rows.length, removals.length)
+      onProgress('Reading titles', rows.length, removals.length)
       rows.push({ ...removal, info: removal.info && (await withSummary(store, removal.info)) })
     }
   })

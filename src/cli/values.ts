@@ -2,22 +2,13 @@
 import { resolve } from 'node:path'
 import { InvalidArgumentError } from 'commander'
 import { isWindowsPath } from '../model/directories.ts'
+import { AGE_UNITS } from './terminal/format.ts'
 import { expandHome } from './with-store.ts'
-
-const DAY_MS = 86_400_000
-const SPANS: Record<string, number> = {
-  min: 60_000,
-  h: DAY_MS / 24,
-  d: DAY_MS,
-  w: 7 * DAY_MS,
-  mo: 30 * DAY_MS,
-  y: 365 * DAY_MS,
-}
 
 /** An age such as `30d`, or a date such as `2026-03-01`, as a time. A bare `m` could be minutes or months. */
 export function pastTime(value: string): number {
   const [, count, unit = ''] = /^(\d{1,5}(?:\.\d+)?) ?(min|h|d|w|mo|y)$/.exec(value) ?? []
-  if (count) return Date.now() - Math.round(Number(count) * (SPANS[unit] ?? 0))
+  if (count) return Date.now() - Math.round(Number(count) * (AGE_UNITS[unit] ?? 0))
   const [, day, time = '00:00'] = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d.*))?$/.exec(value) ?? []
   const parsed = Date.parse(`${day}T${time}`)
   // Date.parse takes 30 February for a day in March.
@@ -41,6 +32,11 @@ export function directory(value: string): string {
   if (value === '') throw new InvalidArgumentError('Expected a path.')
   const isAnotherPlatform = process.platform === 'win32' ? value.startsWith('/') : isWindowsPath(value)
   return isAnotherPlatform ? value : resolve(expandHome(value))
+}
+
+export function wholeNumber(value: string): number {
+  if (!/^\d{1,15}$/.test(value)) throw new InvalidArgumentError('Expected a whole number.')
+  return Number(value)
 }
 
 export function positiveNumber(value: string): number {

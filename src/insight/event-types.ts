@@ -1,5 +1,6 @@
 import type { SessionEvent, SessionHeader } from '../model/types.ts'
 import { fieldsOf, textOr } from '../session/message-of.ts'
+import type { PlainMessage } from '../session/read-message.ts'
 import { readingOf } from '../session/reading.ts'
 import { TITLE_TYPE } from '../session/summary.ts'
 import type { ToolCall } from '../session/vocabulary.ts'
@@ -9,6 +10,11 @@ const CALL_TYPE = 'tool/call'
 /** The types of the events that say something. No delta is among them. */
 export function typesToRead(header: Pick<SessionHeader, 'vocabulary'>): string[] {
   return [...readingOf(header).types, ...(header.vocabulary === undefined ? [CALL_TYPE, TITLE_TYPE] : [])]
+}
+
+/** What a person typed, as opposed to context that a host put in the user's role. */
+export function isPrompt({ role, sourceKind = 'user' }: PlainMessage): boolean {
+  return role === 'user' && sourceKind === 'user'
 }
 
 /** The call that an event starts. Usually a message has asked for it before. */

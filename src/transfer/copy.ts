@@ -1,16 +1,16 @@
 // Import and export are this one operation.
+import type { ProgressOptions } from '../insight/options.ts'
 import { hasCode } from '../model/errors.ts'
 import { storageError } from '../model/failures.ts'
 import type { Destination } from './destination.ts'
 import { place } from './place.ts'
-import type { OnProgress, TransferResult } from './results.ts'
+import type { TransferResult } from './results.ts'
 import { setAside } from './salvage/set-aside.ts'
 import { survey } from './salvage/survey.ts'
 import type { Found, SourceLog } from './sources/source-log.ts'
 
-export interface CopyOptions {
+interface CopyOptions extends ProgressOptions {
   skip?: (id: string) => boolean
-  onProgress?: OnProgress
 }
 
 async function copyLog(destination: Destination, log: SourceLog, result: TransferResult, { skip }: CopyOptions) {

@@ -1,19 +1,21 @@
-import { checkId, checkOptions, invalid } from '../model/validate.ts'
+import { checkOptionValues, FUNCTION, type ProgressOptions, type Rule } from '../insight/options.ts'
+import { checkId } from '../model/validate.ts'
 import { openStore } from '../open.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
 import { copy } from './copy.ts'
 import { Destination } from './destination.ts'
 import { eventRefusal, headerRefusal } from './dsh-refusal.ts'
-import type { OnProgress, TransferResult } from './results.ts'
+import type { TransferResult } from './results.ts'
 import { checkDistinct } from './sources/find.ts'
 import type { SourceLog } from './sources/source-log.ts'
 import { storeLogs } from './sources/store.ts'
 
-export interface ExportOptions {
+const IDS: Rule = [Array.isArray, 'an array of session ids']
+
+export interface ExportOptions extends ProgressOptions {
   /** Only these sessions. By default, all. */
   ids?: readonly string[]
-  onProgress?: OnProgress
 }
 
 /** Notes the first reason for dsh to refuse the log, as it is read. */
@@ -39,9 +41,8 @@ export async function exportSessions(
   destination: string | Store,
   options: ExportOptions = {},
 ): Promise<TransferResult[]> {
-  checkOptions('exportSessions', options, ['ids', 'onProgress'])
+  checkOptionValues('exportSessions', options, { ids: IDS, onProgress: FUNCTION })
   const { ids, onProgress } = options
-  if (ids !== undefined && !Array.isArray(ids)) throw invalid('The option ids must be an array of session ids.')
   for (const id of ids ?? []) checkId(id)
   const found = await storeLogs(backed(store), ids)
   const target = backed(typeof destination === 'string' ? await openStore(destination) : destination)

@@ -1,18 +1,18 @@
-import { checkOptions, invalid } from '../model/validate.ts'
+import { checkOptionValues, FLAG, FUNCTION, type ProgressOptions } from '../insight/options.ts'
+import { invalid } from '../model/validate.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
 import { copy } from './copy.ts'
 import { Destination } from './destination.ts'
-import type { OnProgress, TransferResult } from './results.ts'
+import type { TransferResult } from './results.ts'
 import { checkDistinct, findLogs } from './sources/find.ts'
 import type { Found } from './sources/source-log.ts'
 
-export interface ImportOptions {
+export interface ImportOptions extends ProgressOptions {
   /** Reports the same, and stores nothing. The store may be read-only. */
   dryRun?: boolean
   /** Leaves out the ids for which it returns true. It is asked about the ids of branches too. */
   skip?: (id: string) => boolean
-  onProgress?: OnProgress
 }
 
 /**
@@ -24,7 +24,7 @@ export async function importSessions(
   sources: string | Store | readonly (string | Store)[],
   options: ImportOptions = {},
 ): Promise<TransferResult[]> {
-  checkOptions('importSessions', options, ['dryRun', 'skip', 'onProgress'])
+  checkOptionValues('importSessions', options, { dryRun: FLAG, skip: FUNCTION, onProgress: FUNCTION })
   const destination = new Destination(backed(store), Boolean(options.dryRun))
   if (!destination.isDry) await destination.store.change(async () => {})
   const all = [sources].flat()

@@ -1,20 +1,18 @@
+import { checkOptionValues, FLAG, FUNCTION, type ProgressOptions } from '../insight/options.ts'
 import { hasCode, type TurnkeepError } from '../model/errors.ts'
 import { reasonOf } from '../model/failures.ts'
-import { checkOptions } from '../model/validate.ts'
 import { openStore } from '../open.ts'
 import { type BackedStore, backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
 import { dropDraft, isDraftId } from './repair/rebuild.ts'
 import { type RepairedSession, repairSession } from './repair/repair-session.ts'
 import { rescueFile, rescuePath } from './repair/rescue-file.ts'
-import type { OnProgress } from './results.ts'
 import { localPath } from './sources/find.ts'
 import { type Problem, REPAIR, REPAIR_FILE, verify } from './verify.ts'
 
-export interface RepairOptions {
+export interface RepairOptions extends ProgressOptions {
   /** Reports the plan, and changes nothing. The store may be read-only. */
   dryRun?: boolean
-  onProgress?: OnProgress
 }
 
 export interface RepairReport {
@@ -93,7 +91,7 @@ async function repairStore(store: BackedStore, options: RepairOptions, reopen?: 
  * a SQLite file that no longer opens.
  */
 export async function repair(store: Store | string, options: RepairOptions = {}): Promise<RepairReport> {
-  checkOptions('repair', options, ['dryRun', 'onProgress'])
+  checkOptionValues('repair', options, { dryRun: FLAG, onProgress: FUNCTION })
   if (typeof store === 'string') return repairLocation(store, options)
   if (!options.dryRun) await backed(store).change(async () => {})
   return repairStore(backed(store), options)

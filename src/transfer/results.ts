@@ -1,7 +1,6 @@
 import type { TurnkeepError } from '../model/errors.ts'
 
-/** Says what is being worked on and, where that is known, how many of how many items are done. */
-export type OnProgress = (label: string, done?: number, total?: number) => void
+export type { OnProgress } from '../insight/options.ts'
 
 /** A stored session that holds a log, or one branch of it. */
 export interface PlacedSession {

@@ -1,10 +1,9 @@
+import { checkOptionValues, FUNCTION, type ProgressOptions } from '../insight/options.ts'
 import { hasCode, TurnkeepError } from '../model/errors.ts'
 import { reasonOf } from '../model/failures.ts'
 import type { SessionInfo } from '../model/types.ts'
-import { checkOptions } from '../model/validate.ts'
 import { type BackedStore, backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
-import type { OnProgress } from './results.ts'
 import { survey } from './salvage/survey.ts'
 import { storedLog } from './sources/store.ts'
 
@@ -63,8 +62,8 @@ async function sessionProblem(store: BackedStore, info: SessionInfo, hasBlocks: 
 }
 
 /** Checks every checksum, seq, head and fork reference of a store. Changes nothing, and is safe beside writers. */
-export async function verify(store: Store, options: { onProgress?: OnProgress } = {}): Promise<Verification> {
-  checkOptions('verify', options, ['onProgress'])
+export async function verify(store: Store, options: ProgressOptions = {}): Promise<Verification> {
+  checkOptionValues('verify', options, { onProgress: FUNCTION })
   const own = backed(store)
   const kind = await own.use(async (backend) => backend.kind)
   const hasBlocks = kind === 'packed' || kind === 'postgres'

@@ -1,10 +1,10 @@
+import { checkOptionValues, FUNCTION, type ProgressOptions } from '../insight/options.ts'
 import { hasCode, messageOf, TurnkeepError } from '../model/errors.ts'
 import type { SessionInfo } from '../model/types.ts'
-import { checkOptions, invalid } from '../model/validate.ts'
+import { invalid } from '../model/validate.ts'
 import { openStore } from '../open.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
-import type { OnProgress } from '../transfer/results.ts'
 import { type Problem, type Verification, verify } from '../transfer/verify.ts'
 
 /** What `verify` found in the copy. */
@@ -18,8 +18,8 @@ export interface Backup extends Verification {
  * Copies a local store, in its own format, to a path where nothing is, and verifies the copy. Safe beside writers.
  * A copy that has problems is kept: of a damaged store, it is the best there is.
  */
-export async function backup(store: Store, path: string, options: { onProgress?: OnProgress } = {}): Promise<Backup> {
-  checkOptions('backup', options, ['onProgress'])
+export async function backup(store: Store, path: string, options: ProgressOptions = {}): Promise<Backup> {
+  checkOptionValues('backup', options, { onProgress: FUNCTION })
   checkPath(path)
   options.onProgress?.('Copying')
   // A store too damaged to list is still worth copying, and the copy's check names that damage.

@@ -1,15 +1,14 @@
 import { forgetDeleted } from '../insight/forget.ts'
+import { checkOptionValues, FUNCTION, type ProgressOptions } from '../insight/options.ts'
 import { quote } from '../model/errors.ts'
-import { checkOptions } from '../model/validate.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
+import { idsOf } from './overview.ts'
 
 export const SERVER_REMAINS =
   'PostgreSQL reuses the space of deleted sessions, but their text may remain in its data files, WAL and backups.'
 
-export interface CompactOptions {
-  onProgress?(done: number, total: number): void
-}
+export type CompactOptions = ProgressOptions
 
 export interface Compaction {
   bytesBefore: number
@@ -23,16 +22,15 @@ export interface Compaction {
  * Rejects with `STORAGE_FAILED` if another program's read keeps deleted text in a database's WAL.
  */
 export async function compact(store: Store, options: CompactOptions = {}): Promise<Compaction> {
-  checkOptions('compact', options, ['onProgress'])
+  checkOptionValues('compact', options, { onProgress: FUNCTION })
   return backed(store).change(async ({ kind, upkeep }) => {
     const bytesBefore = await upkeep.totalSize()
     try {
-      await upkeep.compact(options.onProgress)
+      await upkeep.compact((done, total) => options.onProgress?.('Compacting', done, total))
     } finally {
       await forgetDeleted(store)
     }
-    const { sessions, unreadable = [] } = await store.list()
-    const ids = [...sessions.map(({ header }) => header.id), ...unreadable.flatMap(({ id }) => id ?? [])]
+    const ids = idsOf(await store.list())
     // They may be the only copy of a log that did not import, so they are named and not removed.
     const strays = ((await upkeep.aside?.strays(ids)) ?? []).map(
       (folder) =>

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto'
+import { COUNT, checkOptionValues, TEXT } from '../insight/options.ts'
 import { quote, TurnkeepError } from '../model/errors.ts'
 import { corrupt, sessionNotFound } from '../model/failures.ts'
 import type { SessionEvent, SessionHeader, SessionInfo } from '../model/types.ts'
-import { checkedSummary, checkOptions, invalid, isCount } from '../model/validate.ts'
+import { checkedSummary, invalid } from '../model/validate.ts'
 import { closersFor, eventOf } from '../session/closers.ts'
 import { admit } from '../session/format.ts'
 import { LogState, STATE_TYPES } from '../session/log-state.ts'
@@ -27,9 +28,8 @@ interface Seed {
 
 /** Stores a fork that is ready to resume, here or in dsh: a turn that is still open is closed as interrupted. */
 export async function forkAtTurn(store: Store, id: string, options: ForkAtTurnOptions = {}): Promise<SessionInfo> {
-  checkOptions('forkAtTurn', options, ['turn', 'id', 'title'])
+  checkOptionValues('forkAtTurn', options, { turn: COUNT, id: TEXT, title: TEXT })
   const { turn, id: forkId = `session-${randomUUID()}` } = options
-  if (turn !== undefined && !isCount(turn)) throw invalid('The option turn must be a whole number.')
   const parent = await backed(store).stat(id)
   if (!parent) throw sessionNotFound(id, store.location)
   const { at, state } = await seedOf(store, parent, turn)

@@ -1,5 +1,6 @@
+import type { OnProgress } from '../insight/options.ts'
 import { segmentsBelow } from '../model/directories.ts'
-import type { SessionInfo } from '../model/types.ts'
+import type { SessionInfo, SessionList } from '../model/types.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
 import { type Inspected, inspect } from './inspect.ts'
@@ -29,7 +30,7 @@ export async function overview(
   store: Store,
   sessions: readonly SessionInfo[],
   { cwd, since = -Infinity, until = Infinity, state, limit = Infinity }: OverviewQuery,
-  onProgress?: (done: number, total: number) => void,
+  onProgress?: OnProgress,
 ): Promise<{ rows: Inspected[]; isCut: boolean }> {
   const matching = sessions.filter(
     ({ header, updatedAt }) => updatedAt >= since && updatedAt < until && (!cwd || segmentsBelow(cwd, header.cwd)),
@@ -37,13 +38,18 @@ export async function overview(
   const rows: Inspected[] = []
   let done = 0
   while (done < matching.length && rows.length < limit) {
-    onProgress?.(done, state ? matching.length : Math.min(limit, matching.length))
+    onProgress?.('Looking at sessions', done, state ? matching.length : Math.min(limit, matching.length))
     const batch = matching.slice(done, done + Math.min(AT_ONCE, limit - rows.length))
     const inspected = await Promise.all(batch.map((info) => inspect(store, info)))
     rows.push(...inspected.filter((row) => !state || statesOf(row).includes(state)))
     done += batch.length
   }
   return { rows, isCut: done < matching.length }
+}
+
+/** Every id that a list knows of, also where the header does not read. */
+export function idsOf({ sessions, unreadable = [] }: SessionList): string[] {
+  return [...new Set([...sessions.map(({ header }) => header.id), ...unreadable.flatMap(({ id }) => id ?? [])])]
 }
 
 /** The stored bytes of each session, without what it shares with its parent. */

@@ -1,28 +1,25 @@
+import { COUNT, checkOptionValues, FLAG, FUNCTION, type ProgressOptions, TEXT, TIME } from '../insight/options.ts'
 import { segmentsBelow } from '../model/directories.ts'
 import type { SessionInfo, Unreadable } from '../model/types.ts'
-import { checkOptions, invalid, isCount } from '../model/validate.ts'
+import { invalid } from '../model/validate.ts'
 import { backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
-import { checkFlag, checkFolder } from './options.ts'
 import { planRemoval, type Removals, removePlanned } from './removal.ts'
 
-/** A session goes if it meets all of `before`, `cwd` and `maxBytes` that are given. */
-export interface PruneOptions {
+/** A session goes if it meets all of `olderThan`, `cwd` and `maxSize` that are given. */
+export interface PruneOptions extends ProgressOptions {
   /** Sessions last used before this time, in epoch milliseconds. */
-  before?: number
+  olderThan?: number
   /** Sessions in this directory or below it. */
   cwd?: string
-  /** Sessions go, longest unused first, only until the sizes of all that stay add up to no more than this. */
-  maxBytes?: number
-  /** Also removes sessions whose header does not read, which no other criterion can judge. */
-  unreadable?: boolean
+  /** Sessions go, longest unused first, only until the sizes of all that stay add up to at most so many bytes. */
+  maxSize?: number
   /** Changes nothing, and says what would go. */
   dryRun?: boolean
-  onProgress?(done: number, total: number): void
 }
 
 export interface Pruning extends Removals {
-  /** What has no readable header, and stays. */
+  /** No criterion can judge what has no readable header, so these stay. */
   unreadable: Unreadable[]
 }
 
@@ -39,48 +36,33 @@ function lastUsed({ updatedAt, header }: SessionInfo): number {
 
 export async function planPrune(store: Store, options: PruneOptions): Promise<Pruning> {
   const host = backed(store)
-  checkPruneOptions(options)
-  const { before, cwd, maxBytes } = options
+  checkOptionValues('prune', options, {
+    olderThan: TIME,
+    cwd: TEXT,
+    maxSize: COUNT,
+    dryRun: FLAG,
+    onProgress: FUNCTION,
+  })
+  const { olderThan, cwd, maxSize } = options
+  if ((olderThan ?? cwd ?? maxSize) === undefined) {
+    throw invalid('prune needs to know what to remove. Give olderThan, cwd or maxSize.')
+  }
   const { sessions, unreadable = [] } = await store.list()
   const isCandidate = (info: SessionInfo) =>
-    (before ?? cwd ?? maxBytes) !== undefined &&
-    (before === undefined || lastUsed(info) < before) &&
+    (olderThan === undefined || lastUsed(info) < olderThan) &&
     (cwd === undefined || segmentsBelow(cwd, info.header.cwd) !== undefined)
   const candidates = sessions.filter(isCandidate).sort((a, b) => lastUsed(a) - lastUsed(b))
-  const headless = options.unreadable ? unreadable.flatMap(({ id }) => id ?? []) : []
-  const plan: Pruning = {
-    removed: [],
-    skipped: [],
-    unreadable: unreadable.filter(({ id }) => !options.unreadable || id === undefined),
-  }
   return host.use(async (backend) => {
-    const ids = [...(maxBytes === undefined ? candidates : sessions).map(({ header }) => header.id), ...headless]
+    const plan: Pruning = { removed: [], skipped: [], unreadable }
+    const ids = (maxSize === undefined ? candidates : sessions).map(({ header }) => header.id)
     const sizes = new Map((await backend.upkeep.sizes(ids)).map((bytes, index) => [ids[index], bytes]))
     let total = [...sizes.values()].reduce((sum, bytes) => sum + bytes, 0)
-    const choose = async (id: string, info?: SessionInfo) => {
+    for (const info of candidates) {
+      if (maxSize !== undefined && total <= maxSize) break
+      const { id } = info.header
       const bytes = sizes.get(id) ?? 0
       if (await planRemoval(backend, plan, { id, bytes, info })) total -= bytes
     }
-    for (const id of headless) await choose(id)
-    for (const info of candidates) {
-      if (maxBytes !== undefined && total <= maxBytes) break
-      await choose(info.header.id, info)
-    }
     return plan
   })
-}
-
-function checkPruneOptions(options: PruneOptions): void {
-  checkOptions('prune', options, ['before', 'cwd', 'maxBytes', 'unreadable', 'dryRun', 'onProgress'])
-  const { before, cwd, maxBytes, unreadable, dryRun } = options
-  checkFlag('unreadable', unreadable)
-  checkFlag('dryRun', dryRun)
-  if (cwd !== undefined) checkFolder('The option cwd', cwd)
-  if (before !== undefined && !Number.isSafeInteger(before)) {
-    throw invalid('The option before must be a time in whole epoch milliseconds.')
-  }
-  if (maxBytes !== undefined && !isCount(maxBytes)) throw invalid('The option maxBytes must be a whole number from 0.')
-  if ((before ?? cwd ?? maxBytes) === undefined && !unreadable) {
-    throw invalid('prune needs to know what to remove. Give before, cwd, maxBytes or unreadable.')
-  }
 }

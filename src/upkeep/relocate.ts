@@ -1,16 +1,15 @@
+import { checkOptionValues, checkValue, FLAG, FUNCTION, type ProgressOptions, TEXT } from '../insight/options.ts'
 import { movedCwd } from '../model/directories.ts'
 import { sessionOwned } from '../model/failures.ts'
 import type { Unreadable } from '../model/types.ts'
-import { checkOptions, completeHeader, invalid } from '../model/validate.ts'
+import { completeHeader, invalid } from '../model/validate.ts'
 import { type BackedStore, backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
-import { checkFlag, checkFolder } from './options.ts'
 import { type Skipped, skip } from './skipped.ts'
 
-export interface RelocateOptions {
+export interface RelocateOptions extends ProgressOptions {
   /** Changes nothing, and says what would move. */
   dryRun?: boolean
-  onProgress?(done: number, total: number): void
 }
 
 export interface Relocation {
@@ -29,10 +28,9 @@ export async function relocate(
   options: RelocateOptions = {},
 ): Promise<Relocation> {
   const host = backed(store)
-  checkOptions('relocate', options, ['dryRun', 'onProgress'])
-  checkFlag('dryRun', options.dryRun)
-  checkFolder('The old directory', from)
-  checkFolder('The new directory', to)
+  checkOptionValues('relocate', options, { dryRun: FLAG, onProgress: FUNCTION })
+  checkValue('The old directory', from, TEXT)
+  checkValue('The new directory', to, TEXT)
   const { sessions, unreadable = [] } = await store.list()
   const moves = sessions.flatMap(({ header: { id, cwd = '' } }) => {
     const moved = movedCwd(cwd, from, to)
@@ -40,7 +38,7 @@ export async function relocate(
   })
   const result: Relocation = { moved: [], skipped: [], unreadable }
   for (const [done, move] of moves.entries()) {
-    options.onProgress?.(done, moves.length)
+    options.onProgress?.('Relocating', done, moves.length)
     try {
       if (options.dryRun) await checkUnowned(host, move.id)
       else await apply(host, move)

@@ -1,5 +1,6 @@
 // Removing sessions in two steps, so that a person can be asked in between.
 import { forgetDeleted } from '../insight/forget.ts'
+import type { OnProgress } from '../insight/options.ts'
 import { hasCode, quote, TurnkeepError } from '../model/errors.ts'
 import { sessionNotFound, sessionOwned } from '../model/failures.ts'
 import type { SessionInfo, SessionList } from '../model/types.ts'
@@ -61,15 +62,11 @@ export function survivorsOf({ sessions }: SessionList, removals: readonly Remova
 }
 
 /** Carries out a plan, and spares each session that has been written to since it was made. */
-export async function removePlanned(
-  store: Store,
-  plan: Removals,
-  onProgress?: (done: number, total: number) => void,
-): Promise<Removals> {
+export async function removePlanned(store: Store, plan: Removals, onProgress?: OnProgress): Promise<Removals> {
   const result: Removals = { removed: [], skipped: [...plan.skipped] }
   try {
     for (const [done, removal] of plan.removed.entries()) {
-      onProgress?.(done, plan.removed.length)
+      onProgress?.('Removing', done, plan.removed.length)
       await removeUnchanged(store, removal).then(
         () => result.removed.push(removal),
         (error) => skip(result.skipped, removal.id, error),

@@ -1,4 +1,5 @@
 // Parts of a log that are worth showing by themselves.
+import { isPrompt } from '../insight/event-types.ts'
 import { quote, TurnkeepError } from '../model/errors.ts'
 import type { SessionEvent, SessionInfo } from '../model/types.ts'
 import { admit } from '../session/format.ts'
@@ -22,12 +23,7 @@ export async function startOfTurns(store: Store, info: SessionInfo, count: numbe
   const starts =
     info.header.vocabulary === undefined
       ? await lookBack(store, info, { count, pick: ({ seq }) => seq, types: ['turn/start'] })
-      : await lastMessages(
-          store,
-          info,
-          count,
-          ({ role, sourceKind = 'user' }) => role === 'user' && sourceKind === 'user',
-        )
+      : await lastMessages(store, info, count, isPrompt)
   return starts.at(-count) ?? 0
 }
 

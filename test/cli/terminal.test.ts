@@ -66,7 +66,7 @@ test('a shortened id starts no other id', () => {
 })
 
 test('ages, sizes and times read well, also at their edges', () => {
-  expect([-5, 59_999, 60_000, 2 * 86_400_000].map((age) => formatAge(0, age))).toEqual(['now', 'now', '1m', '2d'])
+  expect([-5, 59_999, 60_000, 2 * 86_400_000].map((age) => formatAge(0, age))).toEqual(['now', 'now', '1min', '2d'])
   expect([0, 999, 2_400_000].map(formatBytes)).toEqual(['0 B', '999 B', '2.4 MB'])
   expect(formatTime(Number.MAX_SAFE_INTEGER)).toBe('9007199254740991')
 })

@@ -37,7 +37,7 @@ test.runIf(hasTerminal)('on a terminal, rm lists what would go and asks', async 
 })
 
 test.each(localBackends.filter(({ name }) => name !== 'jsonl zstd'))(
-  'on $name, ls marks what is live, interrupted, damaged or unreadable, and rm and prune take all but the live',
+  'on $name, ls marks what is live, interrupted, damaged or unreadable, and rm and prune spare the live',
   async (backend) => {
     const { store, location } = await freshStore(backend)
     const run = (...args) => cli([...args, '--store', location])
@@ -59,10 +59,11 @@ test.each(localBackends.filter(({ name }) => name !== 'jsonl zstd'))(
       code: 1,
       stderr: expect.stringContaining('"live" is being written'),
     })
-    const pruned = await run('prune', '--cwd', '/tmp', '--unreadable', '--yes', '--json')
-    expect(pruned.json.map(({ id }) => id).sort()).toEqual(['cut', 'headless2', 'holed'])
+    const pruned = await run('prune', '--cwd', '/tmp', '--yes', '--json')
+    expect(pruned.json.map(({ id }) => id).sort()).toEqual(['cut', 'holed'])
+    expect(pruned).toMatchObject({ code: 1, stderr: expect.stringMatching(/headless2 .* stays.*turnkeep rm/) })
     const left = await store.list()
-    expect([idsOf(left).sort(), left.unreadable]).toEqual([['good', 'live'], undefined])
+    expect([idsOf(left).sort(), left.unreadable]).toMatchObject([['good', 'live'], [{ id: 'headless2' }]])
   },
 )
 

@@ -24,13 +24,12 @@ describe.each(backends)('$name', (backend) => {
   test('criteria narrow each other, and size takes the oldest first', async () => {
     const store = await aged(backend)
     const going = async (options) => (await prune(store, { ...options, dryRun: true })).removed
-    expect(ids(await going({ before: T0 + 2 }))).toEqual(['a', 'b'])
+    expect(ids(await going({ olderThan: T0 + 2 }))).toEqual(['a', 'b'])
     expect(ids(await going({ cwd: '/p' }))).toEqual(['a', 'c'])
-    expect(ids(await going({ cwd: '/p', before: T0 + 2 }))).toEqual(['a'])
-    expect(ids(await going({ unreadable: true }))).toEqual([])
-    const [, b, c] = await going({ maxBytes: 0 })
-    expect(ids(await going({ maxBytes: b.bytes + c.bytes }))).toEqual(['a'])
-    expect(ids(await going({ maxBytes: b.bytes + c.bytes - 1 }))).toEqual(['a', 'b'])
+    expect(ids(await going({ cwd: '/p', olderThan: T0 + 2 }))).toEqual(['a'])
+    const [, b, c] = await going({ maxSize: 0 })
+    expect(ids(await going({ maxSize: b.bytes + c.bytes }))).toEqual(['a'])
+    expect(ids(await going({ maxSize: b.bytes + c.bytes - 1 }))).toEqual(['a', 'b'])
     expect(idsOf(await store.list())).toHaveLength(3)
   })
 
@@ -38,7 +37,7 @@ describe.each(backends)('$name', (backend) => {
     const store = await aged(backend)
     await (await store.fork('a', { id: 'fork', at: 2 })).close()
     await store.open('b')
-    const plan = await planPrune(store, { before: T0 + 1000 })
+    const plan = await planPrune(store, { olderThan: T0 + 1000 })
     const writer = await store.open('c')
     await writer.append(events(3, 4))
     await writer.close()
@@ -54,9 +53,11 @@ test.each([
   [{}],
   [{ dryRun: false }],
   [{ cwd: '' }],
-  [{ before: Number.NaN }],
-  [{ maxBytes: '1GB' }],
-  [{ maxBytes: 0, dryrun: true }],
+  [{ olderThan: Number.NaN }],
+  [{ maxSize: '1GB' }],
+  [{ maxSize: 0, dryrun: true }],
+  [{ maxSize: 0, dryRun: 'no' }],
+  [{ maxSize: 0, onProgress: 1 }],
 ])('prune refuses %j, and removes nothing', async (options) => {
   const store = await aged(backends[0])
   await expect(prune(store, options)).rejects.toMatchObject(failure('INVALID_INPUT'))

@@ -12,9 +12,7 @@ export default new Command('compact')
   .addHelpText('after', examples('compact'))
   .action((options: { json?: boolean }, command: Command) =>
     withStore(command, 'write', async (store) => {
-      const result = await withProgress((progress) =>
-        compact(store, { onProgress: (done, total) => progress('Compacting', done, total) }),
-      )
+      const result = await withProgress((onProgress) => compact(store, { onProgress }))
       const { bytesBefore, bytesAfter, notWiped } = result
       if (options.json) await printJson([result])
       else await print(`Compacted ${store.location} from ${formatBytes(bytesBefore)} to ${formatBytes(bytesAfter)}.`)

@@ -2,7 +2,8 @@ import { Command } from 'commander'
 import { type ForkAtTurnOptions, forkAtTurn } from '../../upkeep/fork-at-turn.ts'
 import { resolveId } from '../ids.ts'
 import { print, printJson } from '../terminal/output.ts'
-import { examples, wholeNumber } from '../usage.ts'
+import { examples } from '../usage.ts'
+import { wholeNumber } from '../values.ts'
 import { withStore } from '../with-store.ts'
 
 export default new Command('fork')

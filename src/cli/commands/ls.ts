@@ -3,9 +3,8 @@ import { quote } from '../../model/errors.ts'
 import type { SessionInfo, SessionList, Unreadable } from '../../model/types.ts'
 import type { Store } from '../../store/store.ts'
 import type { Inspected } from '../../upkeep/inspect.ts'
-import { type OverviewQuery, overview, STATES, sizesOf, statesOf } from '../../upkeep/overview.ts'
+import { idsOf, type OverviewQuery, overview, STATES, sizesOf, statesOf } from '../../upkeep/overview.ts'
 import { forkTree } from '../fork-tree.ts'
-import { idsOf } from '../ids.ts'
 import { printSessions } from '../session-table.ts'
 import { counted, formatCount } from '../terminal/format.ts'
 import { note, printJson, reportFailure } from '../terminal/output.ts'
@@ -38,9 +37,7 @@ export default new Command('ls')
       const list = await withProgress(() => store.list())
       const isGlance = process.stdout.isTTY && !options.all && !options.json
       const query = { limit: isGlance ? TERMINAL_ROWS : undefined, ...options }
-      const { rows, isCut } = await withProgress((progress) =>
-        overview(store, list.sessions, query, (done, total) => progress('Looking at sessions', done, total)),
-      )
+      const { rows, isCut } = await withProgress((onProgress) => overview(store, list.sessions, query, onProgress))
       const infos = rows.map(({ info }) => info)
       // No other filter can judge what has no header.
       const unreadable = (options.state ?? 'damaged') === 'damaged' ? (list.unreadable ?? []) : []

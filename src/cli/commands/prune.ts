@@ -11,7 +11,6 @@ interface Options extends RemovalOptions {
   olderThan?: number
   cwd?: string
   maxSize?: number
-  unreadable?: boolean
 }
 
 const prune = new Command('prune')
@@ -19,23 +18,22 @@ const prune = new Command('prune')
   .option('--older-than <when>', 'those last used before an age or date, such as 90d', pastTime)
   .option('--cwd <directory>', 'those in this directory or below it', directory)
   .option('--max-size <size>', 'the oldest, until the rest fit a size, such as 2GB', byteSize)
-  .option('--unreadable', 'also those that have no readable header')
 
 export default withRemovalOptions(prune)
-  .addHelpText('after', '\nA session goes only if it meets all of the first three that are given.')
+  .addHelpText('after', '\nA session goes only if it meets each criterion that is given.')
   .addHelpText(
     'after',
     examples('prune --older-than 90d', 'prune --cwd ~/scratch --dry-run', 'prune --max-size 2GB --yes'),
   )
   .action((options: Options, command: Command) => {
-    const { olderThan: before, cwd, maxSize: maxBytes, unreadable } = options
-    if ((before ?? cwd ?? maxBytes ?? unreadable) === undefined) {
-      throw new UsageError('Say what to remove, with --older-than, --cwd, --max-size or --unreadable.')
+    const { olderThan, cwd, maxSize } = options
+    if ((olderThan ?? cwd ?? maxSize) === undefined) {
+      throw new UsageError('Say what to remove, with --older-than, --cwd or --max-size.')
     }
     return withStore(command, options.dryRun ? 'read' : 'write', async (store) => {
-      const plan = await withProgress(() => planPrune(store, { before, cwd, maxBytes, unreadable }))
+      const plan = await withProgress(() => planPrune(store, { olderThan, cwd, maxSize }))
       for (const { id, location } of plan.unreadable) {
-        const advice = id === undefined ? 'It has no id either, so remove it by hand' : '--unreadable removes it'
+        const advice = id === undefined ? 'It has no id either, so remove it by hand' : '"turnkeep rm" removes it'
         reportFailure(`${id ?? location} has no readable header, and stays. ${advice}.`)
       }
       await askAndRemove(store, plan, options)

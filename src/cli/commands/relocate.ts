@@ -25,8 +25,8 @@ export default new Command('relocate')
   .addHelpText('after', examples('relocate ~/old/app ~/src/app', "relocate 'C:\\work\\app' . --dry-run"))
   .action((from: string, to: string, { dryRun, json }: { dryRun?: boolean; json?: boolean }, command: Command) =>
     withStore(command, dryRun ? 'read' : 'write', async (store) => {
-      const { moved, skipped, unreadable } = await withProgress((progress) =>
-        relocate(store, from, to, { dryRun, onProgress: (done, total) => progress('Relocating', done, total) }),
+      const { moved, skipped, unreadable } = await withProgress((onProgress) =>
+        relocate(store, from, to, { dryRun, onProgress }),
       )
       if (json) await printJson(moved)
       else if (moved.length > 0) {

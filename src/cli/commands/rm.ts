@@ -7,7 +7,7 @@ import { withStore } from '../with-store.ts'
 
 export default withRemovalOptions(new Command('rm'))
   .description('remove sessions; their forks stay whole')
-  .argument('<ids...>', 'session ids, or unique prefixes of them')
+  .argument('<id...>', 'session ids, or unique prefixes of them')
   .addHelpText('after', examples('rm chat-1 chat-2', 'rm chat-1 --yes && turnkeep compact'))
   .action((words: string[], options: RemovalOptions, command: Command) =>
     withStore(command, options.dryRun ? 'read' : 'write', async (store) =>

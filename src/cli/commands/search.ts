@@ -28,8 +28,8 @@ export default new Command('search')
     const query = words.join(' ')
     if (query.trim() === '') throw new UsageError('Give at least one word to search for.')
     return withStore(command, 'read', async (store) => {
-      const { hits, unreadable = [] } = await withProgress((progress) =>
-        search(store, query, { ...options, onProgress: (done, total) => progress('Indexing', done, total) }),
+      const { hits, unreadable = [] } = await withProgress((onProgress) =>
+        search(store, query, { ...options, onProgress }),
       )
       if (json) await printJson(hits)
       else if (hits.length > 0) await printLines(hitLines(hits, outputWidth()))

@@ -15,9 +15,7 @@ export default new Command('stats')
   .action((word: string | undefined, { json }: { json?: boolean }, command: Command) =>
     withStore(command, 'read', async (store) => {
       const id = word === undefined ? undefined : await resolveId(store, word)
-      const figures = await withProgress((progress) =>
-        stats(store, { id, onProgress: (done, total) => progress('Counting', done, total) }),
-      )
+      const figures = await withProgress((onProgress) => stats(store, { id, onProgress }))
       await (json ? printJson([figures]) : printLines(statsReport(figures, outputWidth())))
       for (const { reason } of figures.unreadable ?? []) reportFailure(reason)
     }),

@@ -7,12 +7,13 @@ import { outputClosed, outputWidth, printJson, printLines } from '../terminal/ou
 import { StreamingPrinter } from '../transcript/streaming-printer.ts'
 import { terminalLayout } from '../transcript/terminal-layout.ts'
 import { Transcript } from '../transcript/transcript.ts'
-import { examples, wholeNumber } from '../usage.ts'
+import { examples } from '../usage.ts'
+import { wholeNumber } from '../values.ts'
 import { withStore } from '../with-store.ts'
 
 interface Options {
   follow?: boolean
-  last: number
+  limit: number
   full?: boolean
   json?: boolean
 }
@@ -21,7 +22,7 @@ export default new Command('tail')
   .description("print a session's end, or follow it as it is written")
   .argument('<id>', 'a session id, or a unique prefix of one')
   .option('-f, --follow', 'go on printing until Ctrl+C')
-  .option('-n, --last <messages>', 'how many messages to begin with', wholeNumber, 10)
+  .option('-n, --limit <count>', 'how many messages to begin with', wholeNumber, 10)
   .option('--full', 'print reasoning, context and tool output whole')
   .option('--json', 'print one event a line')
   .addHelpText('after', examples('tail -f chat-1', 'tail -f -n 0 chat-1 --json | jq .type'))
@@ -32,9 +33,9 @@ export default new Command('tail')
     }),
   )
 
-async function tail(store: Store, id: string, { follow, last, full = false, json }: Options, isNew = false) {
+async function tail(store: Store, id: string, { follow, limit, full = false, json }: Options, isNew = false) {
   const info = await storedInfo(store, id)
-  const from = isNew ? 0 : await startOfMessages(store, info, last)
+  const from = isNew ? 0 : await startOfMessages(store, info, limit)
   const following = (seq: number) => store.follow(id, { from: seq, signal: outputClosed })
   if (json) {
     if (!follow) return printLog(store.pages(id, { from }), undefined)
@@ -45,7 +46,7 @@ async function tail(store: Store, id: string, { follow, last, full = false, json
   const transcript = new Transcript(info.header, layout)
   if (!follow) {
     await printLog(store.pages(id, { from }), transcript)
-    return last === 0 ? undefined : printLines(transcript.end())
+    return limit === 0 ? undefined : printLines(transcript.end())
   }
   // A reply that is under way streams from its first word.
   const to = await endOfMessages(store, info)

@@ -1,10 +1,14 @@
-const AGES = [
-  ['y', 365 * 86_400_000],
-  ['mo', 30 * 86_400_000],
-  ['d', 86_400_000],
-  ['h', 3_600_000],
-  ['m', 60_000],
-] as const
+const DAY_MS = 86_400_000
+
+/** In milliseconds, longest first. Ages are printed as options take them. */
+export const AGE_UNITS: Record<string, number> = {
+  y: 365 * DAY_MS,
+  mo: 30 * DAY_MS,
+  w: 7 * DAY_MS,
+  d: DAY_MS,
+  h: DAY_MS / 24,
+  min: 60_000,
+}
 
 /** 1234567 as `1,234,567`. */
 export function formatCount(count: number): string {
@@ -12,8 +16,8 @@ export function formatCount(count: number): string {
 }
 
 /** `1 session`, `2 sessions`. */
-export function counted(count: number, noun: string, plural = `${noun}s`): string {
-  return `${formatCount(count)} ${count === 1 ? noun : plural}`
+export function counted(count: number, noun: string): string {
+  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`
 }
 
 /** In decimal units, as `2.4 MB`. */
@@ -22,9 +26,9 @@ export function formatBytes(bytes: number): string {
   return power === 0 ? `${bytes} B` : `${(bytes / 1000 ** power).toFixed(1)} ${'kMGT'[power - 1]}B`
 }
 
-/** How long ago, as `5m` or `3d`. */
+/** How long ago, as `5min` or `3d`. */
 export function formatAge(time: number, now = Date.now()): string {
-  const age = AGES.find(([, length]) => now - time >= length)
+  const age = Object.entries(AGE_UNITS).find(([, length]) => now - time >= length)
   return age ? `${Math.floor((now - time) / age[1])}${age[0]}` : 'now'
 }
 

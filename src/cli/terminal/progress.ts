@@ -1,3 +1,4 @@
+import type { OnProgress } from '../../insight/options.ts'
 import { isCapable, renderFor } from './output.ts'
 import { oneLine, styled } from './text.ts'
 import { clip } from './width.ts'
@@ -5,15 +6,12 @@ import { clip } from './width.ts'
 const REDRAW_MS = 100
 const ENDING_SIGNALS = ['SIGINT', 'SIGTERM'] as const
 
-/** Says what is being done and, where that is known, how far it has come. Cheap enough to call for every item. */
-export type Progress = (label: string, done?: number, total?: number) => void
-
 /** Shows the progress of `work` on a terminal's stderr, and leaves no trace. Quick work shows none. */
-export async function withProgress<T>(work: (progress: Progress) => Promise<T>): Promise<T> {
+export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<T>): Promise<T> {
   // Under CI the spinner would print a line for each step.
   if (!isCapable(process.stderr) || 'CI' in process.env) return work(() => {})
   const { default: yoctoSpinner } = await import('yocto-spinner')
-  let latest: Parameters<Progress> = ['Working']
+  let latest: Parameters<OnProgress> = ['Working']
   // Its own signal handler would exit, which waits for a thread that is deep in SQLite.
   const spinner = yoctoSpinner({ handleSignals: false })
   const timer = setInterval(() => {

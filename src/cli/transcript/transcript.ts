@@ -1,3 +1,4 @@
+import { isPrompt } from '../../insight/event-types.ts'
 import type { JsonObject, SessionEvent, SessionHeader, SurfaceOp } from '../../model/types.ts'
 import { fieldsOf, messageIn, textOr } from '../../session/message-of.ts'
 import { type PlainMessage, type PlainResult, readMessage } from '../../session/read-message.ts'
@@ -105,7 +106,7 @@ export class Transcript {
 
   /** `event` is given for dsh's vocabulary, whose further fields are known. */
   *#message(message: PlainMessage, event?: SessionEvent): Iterable<Line> {
-    const { role, sourceKind = 'user', text } = message
+    const { role, text } = message
     const { source, content } = fieldsOf(event && messageIn(event))
     const wasReplying = this.#isReplying
     this.#isReplying = role === 'assistant'
@@ -120,7 +121,7 @@ export class Transcript {
       if (!wasReplying) yield* this.#layout.speaker('Assistant', 'blue')
       yield* this.#reply(message)
       yield* this.addCalls(message)
-    } else if (role === 'user' && sourceKind === 'user' && event?.type !== 'context/message') {
+    } else if (isPrompt(message) && event?.type !== 'context/message') {
       yield* this.#layout.speaker('User', 'green')
       yield* this.#layout.prose(text)
     } else {

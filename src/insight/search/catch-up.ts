@@ -4,6 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { SessionInfo, Unreadable } from '../../model/types.ts'
 import { backed } from '../../store/backed-store.ts'
 import type { Store } from '../../store/store.ts'
+import type { OnProgress } from '../options.ts'
 import { unreadableIn } from '../readable-pages.ts'
 import type { Kind } from './passages.ts'
 import type { Change, Head, SearchIndex } from './search-index.ts'
@@ -21,14 +22,12 @@ interface Note {
   done?: { rules: number; stamp: string; since: number; unreadable: Unreadable[] }
 }
 
-export type Progress = (done: number, total: number) => void
-
 function noteOf(head: Head): Note {
   return head.note ? JSON.parse(head.note) : { extras: [] }
 }
 
 /** Resolves once the index has all that was stored when it was called, with what did not read. */
-export async function catchUp(store: Store, index: SearchIndex, wanted: Kind[], progress?: Progress) {
+export async function catchUp(store: Store, index: SearchIndex, wanted: Kind[], onProgress?: OnProgress) {
   for (let first: number | undefined; ; await sleep(Math.random() * RETRY_MS)) {
     const head = await index.head()
     first ??= head.generation
@@ -38,7 +37,7 @@ export async function catchUp(store: Store, index: SearchIndex, wanted: Kind[], 
     const isDeepEnough = done?.rules === RULES && extras.length === had.length
     if (isDeepEnough && (done.stamp === stamp || done.since > first)) return done.unreadable
     const batch = new Batch(index, head.generation, extras)
-    const unreadable = await fill(store, index, batch, progress)
+    const unreadable = await fill(store, index, batch, onProgress)
     if (await batch.write({ rules: RULES, stamp, since: head.generation, unreadable })) return unreadable
   }
 }
@@ -65,14 +64,14 @@ async function differences(store: Store, index: SearchIndex, extras: Kind[]) {
   return { changed, gone: [...marks.keys()], unreadable: unreadableIn(list) }
 }
 
-async function fill(store: Store, index: SearchIndex, batch: Batch, progress?: Progress): Promise<Unreadable[]> {
+async function fill(store: Store, index: SearchIndex, batch: Batch, onProgress?: OnProgress): Promise<Unreadable[]> {
   const { changed, gone, unreadable } = await differences(store, index, batch.extras)
   const report = (damage: Unreadable) => void unreadable.push(damage)
   batch.drop = gone
   // Oldest first, since later texts win ties.
   changed.reverse()
   for (let done = 0; done < changed.length && !batch.isLost; done += SESSIONS_AT_ONCE) {
-    progress?.(done, changed.length)
+    onProgress?.('Indexing', done, changed.length)
     const some = changed.slice(done, done + SESSIONS_AT_ONCE)
     const cursors = new Map(await index.cursors(some.map(({ header }) => header.id)))
     const read = async (info: SessionInfo) => {

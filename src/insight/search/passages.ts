@@ -2,7 +2,7 @@ import { stripVTControlCharacters } from 'node:util'
 import type { Json, SessionEvent } from '../../model/types.ts'
 import type { Reading } from '../../session/reading.ts'
 import type { ToolCall } from '../../session/vocabulary.ts'
-import { startedCallOf } from '../event-types.ts'
+import { isPrompt, startedCallOf } from '../event-types.ts'
 import { tidy } from './words.ts'
 
 /** What a passage is. Indexes store these numbers. */
@@ -29,9 +29,9 @@ export function weightOf({ kind, text }: Passage, count = 1): number {
 export function passagesOf(event: SessionEvent, reading: Reading): Passage[] {
   const started = startedCallOf(event)
   const parts: [Kind, string][] = started ? [[Kind.call, textOfCall(started)]] : []
-  for (const { role, sourceKind = 'user', text, reasoning, toolCalls, toolResults } of reading.messages(event)) {
-    const isTyped = role === 'user' && sourceKind === 'user'
-    parts.push([role === 'assistant' ? Kind.assistant : isTyped ? Kind.user : Kind.system, text])
+  for (const message of reading.messages(event)) {
+    const { role, text, reasoning, toolCalls, toolResults } = message
+    parts.push([role === 'assistant' ? Kind.assistant : isPrompt(message) ? Kind.user : Kind.system, text])
     parts.push([Kind.reasoning, reasoning])
     for (const call of toolCalls) parts.push([Kind.call, textOfCall(call)])
     // A colour code ends in a letter, which would join the word after it.

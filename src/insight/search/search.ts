@@ -1,8 +1,9 @@
 import { TurnkeepError } from '../../model/errors.ts'
 import type { Unreadable } from '../../model/types.ts'
-import { checkOptions, invalid, isCount } from '../../model/validate.ts'
+import { invalid, isCount } from '../../model/validate.ts'
 import { backed } from '../../store/backed-store.ts'
 import type { Store } from '../../store/store.ts'
+import { checkOptionValues, FLAG, FUNCTION, type ProgressOptions, TEXT, TIME } from '../options.ts'
 import { catchUp } from './catch-up.ts'
 import { type Found, findMatches } from './find-matches.ts'
 import { indexOf } from './index-of.ts'
@@ -24,7 +25,7 @@ type Role = keyof typeof KINDS_OF_ROLE
 
 export const ROLES = Object.keys(KINDS_OF_ROLE) as Role[]
 
-export interface SearchOptions {
+export interface SearchOptions extends ProgressOptions {
   /** Only sessions in this directory or below it. */
   cwd?: string
   /** Only events from this time on. */
@@ -37,8 +38,6 @@ export interface SearchOptions {
   toolOutput?: boolean
   /** 20 by default. */
   limit?: number
-  /** Called while the index catches up, with counts of sessions. */
-  onProgress?(done: number, total: number): void
 }
 
 export interface SearchHit {
@@ -99,18 +98,14 @@ function checkedWords(query: string): string[] {
 }
 
 function checked(options: SearchOptions): SearchOptions {
-  checkOptions('search', options, ['cwd', 'since', 'until', 'role', 'toolOutput', 'limit', 'onProgress'])
-  const rules: [keyof SearchOptions, (value: unknown) => boolean, string][] = [
-    ['cwd', (value) => typeof value === 'string', 'a string'],
-    ['since', Number.isSafeInteger, 'a time in epoch milliseconds'],
-    ['until', Number.isSafeInteger, 'a time in epoch milliseconds'],
-    ['role', (value) => ROLES.includes(value as Role), `one of ${ROLES.join(', ')}`],
-    ['toolOutput', (value) => typeof value === 'boolean', 'true or false'],
-    ['limit', (value) => isCount(value) && value > 0, 'a whole number from 1'],
-    ['onProgress', (value) => typeof value === 'function', 'a function'],
-  ]
-  for (const [name, isValid, wanted] of rules) {
-    if (options[name] !== undefined && !isValid(options[name])) throw invalid(`The option ${name} must be ${wanted}.`)
-  }
+  checkOptionValues('search', options, {
+    cwd: TEXT,
+    since: TIME,
+    until: TIME,
+    role: [(value) => ROLES.includes(value as Role), `one of ${ROLES.join(', ')}`],
+    toolOutput: FLAG,
+    limit: [(value) => isCount(value) && value > 0, 'a whole number from 1'],
+    onProgress: FUNCTION,
+  })
   return options
 }

@@ -1,20 +1,18 @@
 import { sessionNotFound } from '../../model/failures.ts'
 import type { SessionHeader, SessionList, Unreadable } from '../../model/types.ts'
-import { checkOptions, invalid } from '../../model/validate.ts'
 import { titleOf } from '../../session/summary.ts'
 import { backed } from '../../store/backed-store.ts'
 import type { Store } from '../../store/store.ts'
 import { type Act, Activity } from '../activity.ts'
+import { checkOptionValues, FUNCTION, type ProgressOptions, TEXT } from '../options.ts'
 import { readablePages, unreadableIn } from '../readable-pages.ts'
 import { indexOf } from '../search/index-of.ts'
 import { chainAfter, inheritsBelow, parentsFirst } from '../shared-history.ts'
 import { type ModelDay, Tally, type ToolFigures } from './tally.ts'
 
-export interface StatsOptions {
+export interface StatsOptions extends ProgressOptions {
   /** Only this session, with all that it inherited. */
   id?: string
-  /** Called with counts of sessions. */
-  onProgress?(done: number, total: number): void
 }
 
 export interface Stats {
@@ -38,9 +36,8 @@ export interface Stats {
 /** Disk use, tokens, tool calls and interrupted turns. History that forks share counts once. */
 export function stats(store: Store, options: StatsOptions = {}): Promise<Stats> {
   return backed(store).use(async (backend) => {
-    checkOptions('stats', options, ['id', 'onProgress'])
-    const { id: only, onProgress = () => {} } = options
-    if (typeof onProgress !== 'function') throw invalid('The option onProgress must be a function.')
+    checkOptionValues('stats', options, { id: TEXT, onProgress: FUNCTION })
+    const { id: only, onProgress } = options
     const list = await listOf(store, only)
     const headers = parentsFirst(list.sessions.map(({ header }) => header))
     const walk: Walk = { store, unreadable: unreadableIn(list), titles: new Map() }
@@ -49,7 +46,7 @@ export function stats(store: Store, options: StatsOptions = {}): Promise<Stats> 
     const interrupted: Stats['interrupted'] = []
     let turns = 0
     for (const [done, header] of headers.entries()) {
-      onProgress(done, headers.length)
+      onProgress?.('Counting', done, headers.length)
       for await (const act of ownActs(header, walk)) {
         if (act.kind === 'model') tally.addModelCall(act)
         if (act.kind === 'tool') tally.addToolRun(act)

@@ -1,13 +1,13 @@
-import { isUtf8 } from 'node:buffer'
 import { createHash } from 'node:crypto'
 import type { BackedStore } from '../../store/backed-store.ts'
 import type { SourceLog } from '../sources/source-log.ts'
 import type { Stretch } from './runs.ts'
 import { Selector } from './select.ts'
 
-function unreadableLine(bytes: Uint8Array, reason: string): string {
-  const [field, encoding] = isUtf8(bytes) ? (['text', 'utf8'] as const) : (['base64', 'base64'] as const)
-  return `${JSON.stringify({ unreadable: reason, [field]: Buffer.from(bytes).toString(encoding) })}\n`
+/** `text` is for people, and `base64` is exact. */
+function unreadableLine(unreadable: Uint8Array, reason: string): string {
+  const bytes = Buffer.from(unreadable)
+  return `${JSON.stringify({ unreadable: reason, text: bytes.toString(), base64: bytes.toString('base64') })}\n`
 }
 
 async function* leftoverLines(log: SourceLog, leftover: Stretch[]): AsyncGenerator<Buffer> {

@@ -11,6 +11,9 @@ import { TurnkeepError } from '../../model/errors.ts'
 import type { SessionHeader } from '../../model/types.ts'
 import type { SourceLog } from './source-log.ts'
 
+const LOG_FORM =
+  'A log starts with {"type":"session",...}. If this is one, save it as UTF-8, with one JSON object a line, ended by LF or CRLF.'
+
 async function headerOf(bytes: LogSource, name: string): Promise<SessionHeader> {
   let reason = 'it is empty'
   for await (const [first] of readLog(bytes, name)) {
@@ -18,12 +21,8 @@ async function headerOf(bytes: LogSource, name: string): Promise<SessionHeader> 
     if (first?.kind === 'unreadable') reason = first.reason
     break
   }
-  const advice = reason.includes('UTF-8')
-    ? 'If it is one, save it as UTF-8.'
-    : 'A log has one JSON object a line, ended by LF or CRLF, and the first is {"type":"session",...}.'
-  throw new TurnkeepError('UNSUPPORTED_FORMAT', `${name} is not a session log: ${reason}. ${advice}`, {
-    location: name,
-  })
+  const message = `${name} is not a session log: ${reason}. ${LOG_FORM}`
+  throw new TurnkeepError('UNSUPPORTED_FORMAT', message, { location: name })
 }
 
 export async function logIn(bytes: LogSource, source: string): Promise<SourceLog> {
