@@ -1,5 +1,6 @@
-// The long run of the fault campaign in test/faults.
+// The long run of the fault campaign.
 import { randomInt } from 'node:crypto'
+import { globSync } from 'node:fs'
 import { basename } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
 import { type Reporter, startVitest, type TestCase } from 'vitest/node'
@@ -7,19 +8,34 @@ import { type Reporter, startVitest, type TestCase } from 'vitest/node'
 /** Only catches a hang. */
 const TEST_TIMEOUT_MS = 30 * 60_000
 
+/** The campaign, and the property tests that also take more runs here. */
+const FILES = globSync([
+  'test/faults/*.test.ts',
+  'test/contract/content.test.ts',
+  'test/session/recovery.test.ts',
+  'test/adapters/openai.test.ts',
+])
+
 function wholeNumber(text: string): number {
   if (/^\d{1,9}$/.test(text)) return Number(text)
   throw new InvalidArgumentError('Write a whole number of up to nine digits.')
 }
 
 const program = new Command('npm run torture --')
-  .argument('[files...]', 'only the files of test/faults whose names start like this')
+  .argument('[files...]', 'only the test files whose names start like this')
   .option('--seed <number>', 'decides every random choice (default: a random one)', wholeNumber)
   .option('--kills <number>', 'kills that must land inside the work, over all backends', wholeNumber, 10_000)
   .option('--test <pattern>', 'only the tests whose names match')
   .parse()
 const { seed = randomInt(1e9), kills, test } = program.opts<{ seed?: number; kills: number; test?: string }>()
 
+function filesNamed(start: string): string[] {
+  const found = FILES.filter((file) => basename(file).startsWith(basename(start)))
+  if (found.length > 0) return found
+  return program.error(`No file starts with "${start}". There are: ${FILES.map((file) => basename(file)).join(', ')}`)
+}
+
+const files = program.args.length > 0 ? program.args.flatMap(filesNamed) : FILES
 const fileOf = ({ module }: TestCase) => basename(module.moduleId)
 
 function replayCommand(failed: TestCase): string {
@@ -57,8 +73,7 @@ const listener: Reporter = {
 
 console.log(`Seed ${seed}`)
 Object.assign(process.env, { TURNKEEP_TORTURE: '1', TURNKEEP_SEED: String(seed), TURNKEEP_KILLS: String(kills) })
-const filters = (program.args.length > 0 ? program.args : ['']).map((name) => `test/faults/${basename(name)}`)
-const vitest = await startVitest('test', filters, {
+const vitest = await startVitest('test', files, {
   watch: false,
   testNamePattern: test,
   testTimeout: TEST_TIMEOUT_MS,

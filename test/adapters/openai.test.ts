@@ -3,6 +3,7 @@ import { MemorySession } from '@openai/agents'
 import fc from 'fast-check'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { openAISession } from '../../src/adapters/openai/index.ts'
+import { amount } from '../faults/campaign.ts'
 import { freshStore } from '../support/backends.ts'
 import { startChild } from '../support/child.ts'
 import { countReads, kinds, packed, said } from './support.ts'
@@ -82,7 +83,7 @@ describe.each(kinds)('$name', (backend) => {
         expect(await session.getItems()).toStrictEqual(await memory.getItems())
       }
     })
-    await fc.assert(property, { numRuns: backend === packed ? 20 : 3 })
+    await fc.assert(property, { numRuns: amount(backend === packed ? 12 : 1, 50) })
   })
 
   test('two processes add to one new session at once, and nothing is lost', async () => {

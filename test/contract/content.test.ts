@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
+import { amount } from '../faults/campaign.ts'
 import { anyBatches, anyHeaderFields } from '../support/arbitraries.ts'
 import { backends, freshStore } from '../support/backends.ts'
 import { event, events, idsOf, storeSession } from '../support/events.ts'
@@ -40,7 +41,7 @@ describe.each(backends)('$name', (backend) => {
       await expectStored(later)
       await later.close()
     })
-    await fc.assert(property, { numRuns: 40, interruptAfterTimeLimit: 60_000, markInterruptAsFailure: true })
+    await fc.assert(property, { numRuns: amount(12, 200) })
   })
 
   test('awkward text survives, also a surrogate pair that is split across two deltas', async () => {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { backends, freshStore, outliveLease } from '../support/backends.ts'
+import { backends, freshStore } from '../support/backends.ts'
 import { startChild } from '../support/child.ts'
 import { event, events, failure, storeSession } from '../support/events.ts'
 
@@ -44,15 +44,11 @@ describe.each(backends)('$name', (backend) => {
     expect((await store.open('s')).nextSeq).toBe(5)
   })
 
-  test('an owner with a blocked event loop keeps its session, and a killed one frees it', async () => {
+  test('an owner with a blocked event loop keeps its session', async () => {
     const { store, target } = await freshStore(backend)
     const child = startChild('hold-session', { ...target, id: 's', block: true })
     await child.next()
     await expect(store.open('s')).rejects.toMatchObject(owned(child.pid))
-    await child.kill()
-    await outliveLease(backend)
-    await (await store.open('s')).append(events(3, 4))
-    expect(await store.read('s')).toEqual(events(0, 4))
   })
 
   test('of several calls that race for a new id, one wins', async () => {

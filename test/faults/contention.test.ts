@@ -1,13 +1,12 @@
 import { statSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { MAX_WAL_BYTES } from '../../src/backends/shared/sqlite/connection.ts'
 import { verify } from '../../src/index.ts'
 import { backends, freshStore, pathOf } from '../support/backends.ts'
 import { startChild } from '../support/child.ts'
 import { events, idsOf, storeSession, take } from '../support/events.ts'
 import { amount, isLongRun, tally } from './campaign.ts'
-import { COMPILE_CACHE } from './kill-rig.ts'
 import { kindOf } from './model-backends.ts'
 
 const PROCESSES = amount(3, 16)
@@ -40,7 +39,6 @@ describe.each(backends.filter(({ name }) => isLongRun || name !== 'jsonl plain')
 
     // With the default lease, as users have it: the tests' short one would run out on a machine this busy.
     const { leaseMs, ...options } = backend.options
-    vi.stubEnv('NODE_COMPILE_CACHE', COMPILE_CACHE)
     const workers = Array.from({ length: PROCESSES }, (_, n) =>
       startChild('../../faults/contention-worker', { location, options, name: `worker-${n}` }),
     )

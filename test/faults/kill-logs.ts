@@ -4,6 +4,8 @@ import { nextOfTurn } from './model-turns.ts'
 
 export const BATCH = 50
 export const STREAMS = ['x', 'y']
+/** How many events of a turn come before its tool runs. */
+export const UP_TO_TOOL = 5
 
 const chunk = (text) => ({
   type: 'assistant/chunk',

@@ -6,9 +6,9 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { afterAll, beforeAll, onTestFinished } from 'vitest'
+import { COMPILE_CACHE } from '../support/child.ts'
 
 const VICTIM = join(import.meta.dirname, 'kill-victim.ts')
-export const COMPILE_CACHE = join(import.meta.dirname, '../../.cache/compiled')
 /** How many victims start while another is at work or being checked. */
 const AHEAD = 2
 
@@ -41,8 +41,11 @@ function startVictim(input, env) {
   return { child, closed, lines, stderr: () => stderr }
 }
 
-/** Gives what the victim said of a job that gets a SIGKILL `delayMs` after it begins, unless it is over by then. */
-async function attempt(victim, job, delayMs) {
+/**
+ * Gives what the victim said of a job that gets a SIGKILL `delayMs` after it begins, unless it is over by then.
+ * `meanwhile` runs if the victim waits for it.
+ */
+async function attempt(victim, job, delayMs, meanwhile) {
   const { child, lines, closed } = victim
   const outcome = { heads: {}, took: undefined, isKilled: false }
   let timer
@@ -50,6 +53,7 @@ async function attempt(victim, job, delayMs) {
   for (let line = await lines.next(); !line.done; line = await lines.next()) {
     const said = JSON.parse(line.value)
     if (said === 'begin' && delayMs < Infinity) timer = setTimeout(() => child.kill('SIGKILL'), delayMs)
+    else if (said === 'waiting') await meanwhile().then(() => child.stdin.write('\n'))
     else if (said.id) outcome.heads[said.id] = said.head
     else if (said.took) {
       clearTimeout(timer)
@@ -76,8 +80,8 @@ export function victims(input, env, wanted) {
   return {
     counts,
     /** Runs a job, and kills it at `share` of the time that the work takes. The first job is spared, to time it. */
-    async run(job, share) {
-      const outcome = await attempt(waiting[0], job, windowMs < Infinity ? share * windowMs : Infinity)
+    async run(job, share, meanwhile) {
+      const outcome = await attempt(waiting[0], job, windowMs < Infinity ? share * windowMs : Infinity, meanwhile)
       counts[outcome.isKilled ? (outcome.took ? 'late' : 'inside') : 'spared']++
       // The window creeps up until a job outruns its kill, so that the last steps of the work are hit too.
       windowMs = outcome.took ?? windowMs * 1.05

@@ -3,7 +3,7 @@ import { createInterface } from 'node:readline'
 import { openStore } from '../../src/open.ts'
 import { events } from '../support/events.ts'
 import { input, say } from '../support/scripts/parent.ts'
-import { BATCH, deltas, STREAMS, turnsAfter } from './kill-logs.ts'
+import { BATCH, deltas, STREAMS, turnsAfter, UP_TO_TOOL } from './kill-logs.ts'
 
 async function timed(work) {
   say('begin')
@@ -20,10 +20,10 @@ async function stream(writer, batches, width) {
   }
 }
 
-async function converse(session, lastTurn) {
-  for (const [n, { type, data }] of turnsAfter(lastTurn, 3).entries()) {
+async function converse(session, drafts, perFlush) {
+  for (const [n, { type, data }] of drafts.entries()) {
     const { seq } = session.append(type, data)
-    if (n % 3 !== 2) continue
+    if ((n + 1) % perFlush !== 0) continue
     await session.flush()
     say({ id: 'agent', head: seq + 1 })
   }
@@ -39,10 +39,16 @@ const onStore = (work) => async (job) => {
 const works = {
   async append() {
     const { resumeSession, startSession } = await import('../../src/session/open-session.ts')
-    return onStore(async (store, { lastTurn }) => {
+    return onStore(async (store, { lastTurn, hasRival }) => {
       const session = await (lastTurn ? resumeSession(store, 'agent') : startSession(store, { id: 'agent' }))
+      const drafts = turnsAfter(lastTurn, 3)
+      await converse(session, drafts.splice(0, UP_TO_TOOL), UP_TO_TOOL)
+      if (hasRival) {
+        say('waiting')
+        await lines.next()
+      }
       const writers = await Promise.all(STREAMS.map((id) => store.create({ id })))
-      await timed(() => Promise.all([converse(session, lastTurn), ...writers.map((writer) => stream(writer, 6))]))
+      await timed(() => Promise.all([converse(session, drafts, 3), ...writers.map((writer) => stream(writer, 6))]))
     })
   },
 
@@ -103,8 +109,9 @@ async function warmUp(kind, seals) {
 
 const run = await works[input.work]()
 await warmUp(input.kind, input.seals)
+const lines = createInterface({ input: process.stdin })[Symbol.asyncIterator]()
 say('ready')
-for await (const line of createInterface({ input: process.stdin })) {
+for await (const line of lines) {
   await run(JSON.parse(line))
   say('ready')
 }

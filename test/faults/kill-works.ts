@@ -1,14 +1,15 @@
 // For each kind of work: what a victim finds, and what must hold wherever it is killed.
-import { ok, deepStrictEqual as same } from 'node:assert'
+import { ok, rejects, deepStrictEqual as same } from 'node:assert'
 import { appendFileSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { compact, importSessions, repair, resumeSession } from '../../src/index.ts'
+import { compact, importSessions, openStore, repair, resumeSession } from '../../src/index.ts'
 import { backed } from '../../src/store/backed-store.ts'
 import { frame, HEADER_LINE, lines, put } from '../jsonl/logs.ts'
+import { expectAcceptable } from '../session/support.ts'
 import { pathOf } from '../support/backends.ts'
 import { event, events, idsOf, storeSession, T0 } from '../support/events.ts'
 import { runSql } from '../support/sqlite.ts'
-import { BATCH, deltas, STREAMS, turnsAfter } from './kill-logs.ts'
+import { BATCH, deltas, STREAMS, turnsAfter, UP_TO_TOOL } from './kill-logs.ts'
 import { hasBlocks, inSchema, kindOf } from './model-backends.ts'
 import { closerTypes } from './model-turns.ts'
 
@@ -67,6 +68,7 @@ async function checkStream({ store, backend, whenFree }, id, acknowledged, expec
 /** Resumes twice: the first closes the turn that the log leaves open, and the second finds nothing to do. */
 async function resumeTwice({ store, whenFree }, id) {
   const first = await whenFree(() => resumeSession(store, id))
+  expectAcceptable(first.messages())
   await first.close()
   const log = await store.read(id)
   const again = await resumeSession(store, id)
@@ -76,17 +78,21 @@ async function resumeTwice({ store, whenFree }, id) {
 }
 
 /** Two streams, and an agent whose one session is killed again and again. */
-async function append({ store }) {
+async function append({ store, location }) {
   const before = await logOf(store, 'agent')
   const lastTurn = before.findLast(({ type }) => type === 'turn/start')?.data.turn ?? 0
+  /** While the agent is inside a tool call, this process can read, cannot resume, and closes nothing. */
+  async function rival() {
+    await using other = await openStore(location)
+    await rejects(resumeSession(other, 'agent'), { code: 'SESSION_OWNED' })
+    const added = await other.read('agent', { from: before.length })
+    same(added.map(untimed), turnsAfter(lastTurn, 1).slice(0, UP_TO_TOOL).map(untimed))
+  }
   async function check(round, heads) {
     for (const id of STREAMS) await checkStream(round, id, heads[id] ?? 0, (head) => deltas(0, head))
-    // The server may still be committing the victim's first append.
-    await round.whenFree(() => backed(round.store).owning('agent', async () => {}))
-    if (!lastTurn && !heads.agent && !(await round.store.stat('agent'))) return
     const { log, closers } = await resumeTwice(round, 'agent')
     const survived = log.slice(0, log.length - closers.length)
-    ok(survived.length >= (heads.agent ?? before.length), 'the agent lost acknowledged events')
+    ok(survived.length >= heads.agent, 'the agent lost acknowledged events')
     same(survived.slice(0, before.length), before)
     const added = survived.slice(before.length).map(untimed)
     same(added, turnsAfter(lastTurn, 3).slice(0, added.length).map(untimed))
@@ -95,7 +101,7 @@ async function append({ store }) {
       closerTypes(survived),
     )
   }
-  return { job: { lastTurn }, check }
+  return { job: { lastTurn }, rival, check }
 }
 
 /** The log ends in a partly filled block, which the seal replaces too. */
@@ -111,7 +117,7 @@ async function sealing({ store, variant }) {
 async function recovery(round) {
   const { store, backend, location, variant } = round
   const open = turnsAfter(0, 1)
-    .slice(0, 5)
+    .slice(0, UP_TO_TOOL)
     .map((fields, seq) => event(seq, fields))
   let torn = hasBlocks(backend) ? undefined : '{"type":"tool/result","seq":5,"data":"torn'
   // On zstd, a good record that shares its frame with the tear makes the resume rewrite the log.
@@ -217,11 +223,12 @@ function firstOpen() {
 }
 
 /**
- * `prepare` gives the victim's `job`, the `check` that follows it, and the sessions that start out `damaged`.
+ * `prepare` gives the victim's `job`, the `check` that follows it, the sessions that start out `damaged`, and what a
+ * `rival` tries while the victim lives. `quickKills` is for `npm test`.
  * With `seals`, the work needs the sealing thread on a backend of blocks.
  */
 export const works = [
-  { work: 'append', prepare: append, keeps: 'agent' },
+  { work: 'append', prepare: append, keeps: 'agent', quickKills: 3 },
   { work: 'sealing', prepare: sealing, seals: true, needsBlocks: true },
   { work: 'recovery', prepare: recovery },
   { work: 'import', prepare: importing, seals: true },

@@ -15,10 +15,12 @@ const JOBS_A_STORE = 25
 /** The shortest that there is, since each check waits for the victim's leases to run out. */
 const VICTIM_LEASE_MS = 100
 
-const cases = backends.flatMap((backend) =>
-  works.filter((work) => hasBlocks(backend) || !work.needsBlocks).map((work) => ({ ...work, backend })),
-)
-const wanted = amount(1, Math.ceil(Number(process.env.TURNKEEP_KILLS) / cases.length))
+/** Only these two treat the end of a plain log otherwise than that of a zstd log. */
+const isQuick = ({ backend, work }) => backend.name !== 'jsonl plain' || ['append', 'recovery'].includes(work)
+const cases = backends
+  .flatMap((backend) => works.map((work) => ({ ...work, backend })))
+  .filter((one) => (hasBlocks(one.backend) || !one.needsBlocks) && (isLongRun || isQuick(one)))
+const longRunKills = Math.ceil(Number(process.env.TURNKEEP_KILLS) / cases.length)
 
 /** On a local backend a dead victim's sessions are free at once, so there is no second try. */
 async function whenFree(backend, work) {
@@ -43,8 +45,9 @@ async function verifyReadOnly(location, mayBeMissing) {
 useStartupSnapshot()
 
 describe('a process is killed', () => {
-  for (const [index, { backend, work, prepare, keeps, seals, needsNoStore }] of cases.entries()) {
+  for (const [index, { backend, work, prepare, keeps, seals, needsNoStore, quickKills = 1 }] of cases.entries()) {
     test(`in ${work} on ${backend.name}`, async (context) => {
+      const wanted = amount(quickKills, longRunKills)
       const env = isolateHome()
       const input = { work, kind: kindOf(backend), seals: seals && hasBlocks(backend) }
       if (isLongRun || index === 0) await fillCompileCache(input, env)
@@ -72,11 +75,13 @@ describe('a process is killed', () => {
             if (id !== keeps) await round.whenFree(() => round.store.delete(id))
           }
         }
-        const { job, check, damaged = [] } = await prepare({ ...round, variant })
+        const { job, rival, check, damaged = [] } = await prepare({ ...round, variant })
         // Otherwise the store stays open here, with all that it remembers from before the kill.
         if (isAlone) await close()
-        const options = { ...backend.options, leaseMs: VICTIM_LEASE_MS }
-        const { heads, took } = await run({ ...job, location: round.location, options }, moment / 1000)
+        // A busy machine could let the short lease run out under a rival, so only one job in a store has one.
+        const hasRival = rival !== undefined && n % JOBS_A_STORE === 1
+        const options = { ...backend.options, ...(!hasRival && { leaseMs: VICTIM_LEASE_MS }) }
+        const { heads, took } = await run({ ...job, hasRival, location: round.location, options }, moment / 1000, rival)
 
         const problems = round.store
           ? (await verify(round.store)).problems

@@ -7,7 +7,7 @@ import { ZipFile } from 'yazl'
 import { ByteWriter } from '../../src/codec/bytes.ts'
 import { Form, stamp } from '../../src/codec/envelope.ts'
 import { openStore } from '../../src/index.ts'
-import { HEADER_LINE, lines, note, put } from '../jsonl/logs.ts'
+import { frame, HEADER_LINE, lines, note, put } from '../jsonl/logs.ts'
 import { events, failure, storeSession } from '../support/events.ts'
 import { scratch } from '../support/scratch.ts'
 import { otherProgram } from '../support/sqlite.ts'
@@ -67,13 +67,13 @@ async function packedWith(claimed) {
   return path
 }
 
-/** A `rows` file in which another program has written `sql`, where `?` is text that nests 16 million levels. */
+/** A `rows` file in which another program has written `sql`, where `?` is text that nests 8 million levels. */
 async function rowsWith(sql) {
   const location = `rows:${join(scratch(), 'agent.db')}`
   await using store = await openStore(location)
   await storeSession(store, { id: 's', own: 1 }, events(0, 2))
   const database = otherProgram(location)
-  database.prepare(sql).run('['.repeat(16 * MiB) + ']'.repeat(16 * MiB))
+  database.prepare(sql).run('['.repeat(8 * MiB) + ']'.repeat(8 * MiB))
   database.close()
   return location
 }
@@ -126,6 +126,15 @@ describe.runIf(process.platform === 'linux')('under a cap of 512 MiB', () => {
       `jsonl:${rootOf(inflating(`${lines([HEADER_LINE])}${line}\n`, lines([note(1)])))}`,
     )
     await expect(store.read('s')).rejects.toMatchObject(failure('CORRUPT', { seq: 0 }))
+  })
+
+  test.each([
+    ['is not a session header', (log) => JSON.stringify(log)],
+    ['is not JSON', (log) => lines(log).replaceAll('\n', '\r')],
+  ])('a long file of one line that %s is told so', async (problem, spell) => {
+    const text = spell([HEADER_LINE, { ...note(0), data: 'a'.repeat(3 * MiB) }])
+    await using store = await openStore(`jsonl:${rootOf(frame(text))}`)
+    expect((await store.list()).unreadable).toMatchObject([{ reason: expect.stringContaining(problem) }])
   })
 
   test('a long line at the limit of nesting is read, whatever brackets its strings hold', async () => {

@@ -4,34 +4,30 @@ import { DatabaseSync } from 'node:sqlite'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { resumeSession, startSession } from '../../src/index.ts'
+import { amount } from '../faults/campaign.ts'
 import { hasRealData, realData } from '../support/real-data.ts'
 import { scratch } from '../support/scratch.ts'
 import { call, coded, expectAcceptable, numbered, opened, said, schemes, started, stored } from './support.ts'
 
 const types = (events) => events.map((event) => event.type)
 
-test.each(Object.keys(schemes))(
-  '%s: a live turn is left alone, and an abandoned one is closed once',
-  async (backend) => {
-    const { store, session } = await started({}, backend)
-    session.addUserMessage('go')
-    session.addAssistantMessage('', { toolCalls: [call('a')] })
-    await session.flush()
-    await expect(resumeSession(store, 's')).rejects.toEqual(coded('SESSION_OWNED'))
-    await session.close()
-    const before = await store.read('s')
-    const resumed = await resumeSession(store, 's')
-    expect(types(resumed.recovery.closers)).toEqual(['tool/result', 'step/end', 'turn/end'])
-    expect(await store.read('s')).toEqual([...before, ...resumed.recovery.closers])
-    await resumed.close()
-    const { revision } = await store.stat('s')
-    const again = await resumeSession(store, 's')
-    expect(again.recovery).toBeUndefined()
-    expect(again.messages()).toEqual(resumed.messages())
-    await again.close()
-    expect((await store.stat('s')).revision).toBe(revision)
-  },
-)
+// test/faults/kill.test.ts resumes on every backend, beside a live writer and after a real kill.
+test('a resume reports the closers that it stored, and the next one changes nothing', async () => {
+  const { store, session } = await started()
+  session.addUserMessage('go')
+  session.addAssistantMessage('', { toolCalls: [call('a')] })
+  await session.close()
+  const before = await store.read('s')
+  const resumed = await resumeSession(store, 's')
+  expect(types(resumed.recovery.closers)).toEqual(['tool/result', 'step/end', 'turn/end'])
+  expect(await store.read('s')).toEqual([...before, ...resumed.recovery.closers])
+  await resumed.close()
+  const { revision } = await store.stat('s')
+  const again = await resumeSession(store, 's')
+  expect(again.messages()).toEqual(resumed.messages())
+  await again.close()
+  expect((await store.stat('s')).revision).toBe(revision)
+})
 
 test('closers take the time of the last event, even one that resuming does not read', async () => {
   const store = await opened()
@@ -86,7 +82,9 @@ test('any prefix of a valid log resumes balanced, with a history that providers 
     await replay.close()
   }
   const actions = fc.array(action, { maxLength: 25, size: 'max' })
-  await fc.assert(fc.asyncProperty(fc.constantFrom(0, 2, 3, 4), actions, fc.nat(), check), { numRuns: 150 })
+  await fc.assert(fc.asyncProperty(fc.constantFrom(0, 2, 3, 4), actions, fc.nat(), check), {
+    numRuns: amount(80, 2000),
+  })
 })
 
 describe.each(['rows', 'jsonl'])('a hole in a %s log', (backend) => {

@@ -1,5 +1,4 @@
 import { join } from 'node:path'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { onTestFinished } from 'vitest'
 import { openStore } from '../../src/index.ts'
 import { postgresBackends } from './postgres/shared.ts'
@@ -35,9 +34,4 @@ export async function freshStore(backend) {
   const location = await backend.location()
   const reopen = (options = {}) => openForTest(location, { ...backend.options, ...options })
   return { store: await reopen(), location, reopen, target: { location, options: backend.options } }
-}
-
-/** Waits for as long as the backend may keep a dead writer's sessions: not at all on a local one. */
-export async function outliveLease(backend) {
-  if (backend.leaseMs) await sleep(backend.leaseMs)
 }

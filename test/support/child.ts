@@ -4,6 +4,9 @@ import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 import { onTestFinished } from 'vitest'
 
+/** Most of a child's start is compiling. Node keys this cache by each file's content. */
+export const COMPILE_CACHE = fileURLToPath(new URL('../../.cache/compiled', import.meta.url))
+
 /**
  * Runs a script of `./scripts` in a process of its own, which is killed when the running test ends. The script
  * gets `input`, and reports through `say`: see `./scripts/parent.ts`. `launcher` is a command that execs Node.
@@ -11,7 +14,7 @@ import { onTestFinished } from 'vitest'
 export function startChild(script, input, launcher = []) {
   const path = fileURLToPath(new URL(`scripts/${script}.ts`, import.meta.url))
   const [command, ...args] = [...launcher, process.execPath, path, JSON.stringify(input)]
-  const child = spawn(command, args)
+  const child = spawn(command, args, { env: { ...process.env, NODE_COMPILE_CACHE: COMPILE_CACHE } })
   const closed = once(child, 'close')
   const lines = createInterface({ input: child.stdout })[Symbol.asyncIterator]()
   let stderr = ''

@@ -1,5 +1,5 @@
 // Stores three events. On cue it appends two more, and on the next it closes. With `block`, it never yields again.
-import { openStore } from '../../../src/index.ts'
+import { openStore } from '../../../src/open.ts'
 import { events } from '../events.ts'
 import { cue, input, say } from './parent.ts'
 

@@ -1,5 +1,5 @@
 // On cue, opens the store and stores a session. Says 'stored', or the code of the error.
-import { openStore } from '../../../src/index.ts'
+import { openStore } from '../../../src/open.ts'
 import { event, storeSession } from '../events.ts'
 import { cue, input, say } from './parent.ts'
 

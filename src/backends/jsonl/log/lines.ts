@@ -19,6 +19,8 @@ export interface BadLine {
 export type Line = { header: SessionHeader } | { events: Iterable<SessionEvent[]> } | BadLine
 
 export const TOO_LARGE: BadLine = { problem: `is larger than ${MAX_EVENT_BYTES / MiB} MiB`, isPastLimit: true }
+const NOT_JSON: BadLine = { problem: 'is not JSON' }
+const NO_HEADER: BadLine = { problem: 'is not a session header' }
 
 // It drops a byte order mark by itself.
 const utf8 = new TextDecoder('utf-8', { fatal: true })
@@ -32,14 +34,20 @@ export function parseLine(bytes: Uint8Array, isFirst: boolean): Line | undefined
     if (text.trim() === '') return undefined
     value = parseJson(text, isFirst ? MAX_HEADER_BYTES : MAX_EVENT_BYTES)
   } catch (error) {
-    if (error instanceof PastLimit) return { problem: error.message, isPastLimit: true }
-    return { problem: text === undefined ? 'is not UTF-8' : 'is not JSON' }
+    if (text === undefined) return { problem: 'is not UTF-8' }
+    return error instanceof PastLimit ? unparsed(text, isFirst, error) : NOT_JSON
   }
   return isFirst ? parseHeader(value) : parseEvents(value)
 }
 
+/** A file that is no log, or whose lines end in CR alone, has a long first line too. The limit is not its trouble. */
+function unparsed(text: string, isFirst: boolean, { message }: PastLimit): BadLine {
+  if (isFirst && !/^\s*\{.*?"type"\s*:\s*"session"/s.test(text)) return NO_HEADER
+  return text.includes('}\r{') ? NOT_JSON : { problem: message, isPastLimit: true }
+}
+
 function parseHeader(value: unknown): Line {
-  if (!isObject(value) || value.type !== 'session') return { problem: 'is not a session header' }
+  if (!isObject(value) || value.type !== 'session') return NO_HEADER
   const { type: _, ...header } = value
   const flaw = headerFlaw(header)
   if (!flaw) return { header: header as SessionHeader }
