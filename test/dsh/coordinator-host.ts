@@ -30,8 +30,9 @@ export async function coordinatorHost(config = undefined) {
     end,
     turn: (session, text) => begin(session, text).then(() => end(session)),
     create: (id, meta = {}, seed = undefined) => sessions.create(id, { meta: { cwd: '/work', ...meta }, seed }),
-    async resume(id) {
+    async resume(id, setUp = undefined) {
       const { session } = await service.prepare(id)
+      setUp?.(session)
       detachers.set(session, sessions.enter(session))
       sessions.announce(session)
       await sessions.flush(session)

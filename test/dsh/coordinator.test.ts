@@ -148,6 +148,29 @@ test('a refused prompt is kept in a branch when its dsh exits', async () => {
   expect(textsIn(await store.read((await branches())[0].header.id))).toEqual(['one', 'two', 'refused'])
 })
 
+test("what a plugin adds while a session opens during another host's turn does not spoil the copy", async () => {
+  const { a, b, inA, store, branches } = await setUp()
+  await a.begin(inA, 'two')
+  const inB = await b.resume('s', (session) => session.append('todo/write', { todos: [] }))
+  await a.end(inA)
+  await b.turn(inB, 'three')
+  expect(await store.read((await branches())[0].header.id)).toEqual(inB.events)
+})
+
+test('a failed write is announced once, and its events are stored at exit though their session was closed', async () => {
+  const { b, store, location, said } = await setUp()
+  const inB = await b.resume('s')
+  using database = new DatabaseSync(location, { timeout: 10_000 })
+  database.exec("CREATE TRIGGER fail BEFORE INSERT ON blocks BEGIN SELECT RAISE(ABORT, 'no room'); END")
+  await expect(b.begin(inB, 'two')).rejects.toThrow('no room')
+  b.close(inB)
+  await b.service.readFrom('s', 0).catch(() => {})
+  database.exec('DROP TRIGGER fail')
+  await b.dispose()
+  expect(await store.read('s')).toEqual(inB.events)
+  expect(said().match(/not stored yet.*no room/g)).toHaveLength(1)
+})
+
 test('a prompt in a session that was deleted meanwhile stores it anew', async () => {
   const { a, inA, store } = await setUp()
   await store.delete('s')

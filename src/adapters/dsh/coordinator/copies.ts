@@ -1,7 +1,9 @@
 import { headerLine, logName } from '../../../backends/jsonl/layout.ts'
 import { pagesText, storedLog } from '../../../backends/jsonl/log/write-log.ts'
+import { hasCode } from '../../../model/errors.ts'
 import type { SessionEvent, SessionHeader, SessionInfo } from '../../../model/types.ts'
 import { backed } from '../../../store/backed-store.ts'
+import { announce, notStoredYet } from '../announce.ts'
 import { foreignSession, isForDsh } from '../headers.ts'
 import type { HostStore } from '../host-store.ts'
 import { titleEvents } from '../unlogged-title.ts'
@@ -50,7 +52,19 @@ export class Copies {
   }
 
   async appendBatch(header: SessionHeader, events: readonly SessionEvent[], isStored: boolean): Promise<void> {
-    await this.#copy(header.id).append(await this.#store.ready(), header, events, isStored)
+    const copy = this.#copy(header.id)
+    try {
+      await copy.append(await this.#store.ready(), header, events, isStored)
+      copy.isBehind = copy.hasWarned = false
+    } catch (error) {
+      copy.isBehind = isStored
+      // The host shows nothing of a write that fails in the background. A refusal reaches the user with the turn.
+      if (!copy.hasWarned && !hasCode(error, 'SESSION_OWNED')) {
+        copy.hasWarned = true
+        announce(notStoredYet(header.id, error))
+      }
+      throw error
+    }
   }
 
   /** The turn that these would close may be running in another process. */
@@ -83,6 +97,7 @@ export class Copies {
     const copy = this.#copy(id)
     // A second session with this id collides with the first, and the coordinator refuses it.
     copy.live ??= live
+    copy.attachedAt ||= live.events.length
     this.#loaded.delete(id)
     // By then, every other listener has had its say on the session.
     queueMicrotask(() => {
@@ -98,7 +113,8 @@ export class Copies {
   async detach(id: string, live: Live): Promise<void> {
     const copy = this.#copies.get(id)
     if (copy?.live !== live) return
-    this.#copies.delete(id)
+    // The host tries once more as it exits, and those events follow this copy's overlay, or belong in its branch.
+    if (!copy.isBehind) this.#copies.delete(id)
     await copy.release()
   }
 

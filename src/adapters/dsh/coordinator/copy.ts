@@ -10,7 +10,7 @@ import { branchHeader, branchSummary } from '../../../transfer/branch.ts'
 import { patiently } from '../../shared/patiently.ts'
 import { storeHistory } from '../store-history.ts'
 import { withUnloggedTitle } from '../unlogged-title.ts'
-import { endsInTurn, isOnlyOpening, isOnlyTitles } from './event-kinds.ts'
+import { endsInTurn, isOnlyOpening, isOnlyTitles, isQueueCancel } from './event-kinds.ts'
 
 /** Outlasts another process's single write, and keeps nobody waiting for its turn. */
 const PATIENCE_MS = 400
@@ -26,10 +26,16 @@ export interface Live {
  */
 export class Copy {
   live: Live | undefined
+  /** How many events the copy came with. If their write fails, the host never writes this copy again. */
+  attachedAt = 0
   /** How many events the copy had once the host had opened it. */
   openedAt = 0
   /** Set when the host lets go. It will not send these events again, so they are never refused. */
   isLeaving = false
+  /** Whether the last write to a stored session failed, so that the host has events to send again. */
+  isBehind = false
+  /** Whether the user has heard of a failure since the last write that succeeded. */
+  hasWarned = false
   /** Events that the host takes for stored, and that are not: they are stored if real work follows. */
   overlay: SessionEvent[] = []
   /** The session that holds this copy's events, once that is not the one with the host's id. */
@@ -37,6 +43,7 @@ export class Copy {
   readonly #onBranch: (from: string, branch: string) => void
   #writer: Writer | undefined
   #summary: Summary | undefined
+  #hasWritten = false
 
   constructor(onBranch: (from: string, branch: string) => void) {
     this.#onBranch = onBranch
@@ -48,7 +55,7 @@ export class Copy {
 
   /** On a failure, nothing has changed, and the host sends the same events again. */
   async append(store: Store, header: SessionHeader, events: readonly SessionEvent[], isStored: boolean): Promise<void> {
-    if (isStored && !this.#writer && isOnlyOpening(events, this.openedAt)) return this.hold(events)
+    if (isStored && !this.#writer && this.#isOnlyViewing(events)) return this.hold(events)
     let isInTurn = endsInTurn(events)
     if (!(await this.#continue(events))) {
       const log = await this.#take(store, this.branch ?? header, events, isStored)
@@ -62,6 +69,11 @@ export class Copy {
     const writer = this.#writer
     this.#writer = undefined
     await writer?.close().catch(() => {})
+  }
+
+  #isOnlyViewing(events: readonly SessionEvent[]): boolean {
+    const isViewerLeaving = this.isLeaving && !this.#hasWritten
+    return isOnlyOpening(isViewerLeaving ? events.filter((event) => !isQueueCancel(event)) : events, this.openedAt)
   }
 
   /** False if the session is not owned, or no longer. */
@@ -94,11 +106,15 @@ export class Copy {
       } else await this.#create(store, header, log)
     } catch (error) {
       await this.release()
-      if (hasCode(error, 'SESSION_OWNED') && !this.isLeaving) throw await refusal(store, header.id, error)
+      if (hasCode(error, 'SESSION_OWNED') && !this.isLeaving) {
+        if (isStored && log.length <= this.attachedAt) return void this.hold(events)
+        throw await refusal(store, header.id, error)
+      }
       if (!hasCode(error, 'SESSION_OWNED', 'SESSION_EXISTS', 'CORRUPT')) throw error
       await this.#branch(store, header, log)
     }
     this.overlay = []
+    this.#hasWritten = true
     return log
   }
 

@@ -6,6 +6,7 @@ import { summaryAfter } from '../../../session/summary.ts'
 import type { Store } from '../../../store/store.ts'
 import { inOrder } from '../../shared/in-order.ts'
 import { patiently } from '../../shared/patiently.ts'
+import { notStoredYet } from '../announce.ts'
 import { foreignSession, hostHeader, isForDsh } from '../headers.ts'
 import type { HostStore } from '../host-store.ts'
 import { storeHistory } from '../store-history.ts'
@@ -167,8 +168,7 @@ export class Handles {
   #handle(store: Store, header: SessionHeader, count: number, writing?: Omit<LogWriterStart, 'api' | 'warn'>): Handle {
     const { api } = this.#host
     const { id } = header
-    const warn = (error: unknown) =>
-      this.#warn(`Events of session ${quote(id)} are not stored yet. ${messageOf(error)}`)
+    const warn = (error: unknown) => this.#warn(notStoredYet(id, error))
     const log = writing && new LogWriter({ ...writing, api, warn })
     const handle: Handle = new Handle({
       api,
