@@ -2,10 +2,11 @@
 import assert from 'node:assert'
 import { appendFileSync, cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { pathToFileURL } from 'node:url'
 import { mapSome } from '../../src/backends/jsonl/catalog.ts'
 import { openStore } from '../../src/index.ts'
-import { installHost, machineIn } from '../../test/dsh/real-host.ts'
+import { installHost, machineIn, WRITE_BEHIND_MS } from '../../test/dsh/real-host.ts'
 import { compared, median, type Row, type Setting, timed } from '../case.ts'
 
 const SESSIONS = 1000
@@ -40,8 +41,15 @@ function probe(machine) {
   return () => Number(readFileSync(file, 'utf8'))
 }
 
+/** Ours keeps its list until the store changes, as it does all the time while dsh is in use. */
+async function change(web, title) {
+  const sessionId = `session-${SESSIONS - 1}`
+  await web.call('session.rename', { sessionId, title })
+  await sleep(WRITE_BEHIND_MS)
+}
+
 export async function run({ folder, rounds }: Setting): Promise<Row[]> {
-  installHost()
+  await installHost()
   const [ours, stock] = [await machineIn(join(folder, 'ours')), await machineIn(join(folder, 'stock'))]
   try {
     await fill(stock)
@@ -60,6 +68,7 @@ export async function run({ folder, rounds }: Setting): Promise<Row[]> {
       const samples = { turnkeep: [], 'stock dsh': [] }
       const shares = []
       for (let call = 0; call < rounds * CALLS_A_ROUND; call++) {
+        await Promise.all(Object.values(hosts).map((web) => change(web, `${method} ${call}`)))
         const before = storeMs()
         for (const [name, web] of Object.entries(hosts)) samples[name].push(await timed(() => act(web, call)))
         shares.push(100 * (1 - (storeMs() - before) / samples.turnkeep[call]))

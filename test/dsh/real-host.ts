@@ -1,32 +1,43 @@
 // The real dsh, offline. The benchmark uses this too, so nothing here needs vitest.
-import { execFile, execFileSync, spawn } from 'node:child_process'
-import { once } from 'node:events'
+import { spawn } from 'node:child_process'
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { promisify } from 'node:util'
 import { startMockModel } from './mock-model.ts'
+import { run, STALL_MS } from './run.ts'
 
 const PINNED = join(import.meta.dirname, 'host')
 const HOST = join(import.meta.dirname, '../../.cache/dsh-host')
 const DSH = join(HOST, 'node_modules/@deepseek-ai/dsh/lib/bin.js')
+/** Longer than dsh waits before it writes. */
+export const WRITE_BEHIND_MS = 700
 
 /** Installs the pinned dsh, unless that very lockfile is installed already. */
-export function installHost() {
+export async function installHost() {
   const lock = readFileSync(join(PINNED, 'package-lock.json'), 'utf8')
   const installed = join(HOST, 'node_modules/.installed-lock')
   if (existsSync(installed) && readFileSync(installed, 'utf8') === lock) return
   cpSync(PINNED, HOST, { recursive: true })
-  execFileSync('npm', ['ci', '--legacy-peer-deps', '--ignore-scripts', '--prefer-offline'], {
-    cwd: HOST,
-    stdio: 'pipe',
-  })
+  const args = ['ci', '--legacy-peer-deps', '--ignore-scripts', '--prefer-offline']
+  await run('npm', args, { cwd: HOST, stallMs: 3 * STALL_MS })
   writeFileSync(installed, lock)
+}
+
+/** The user's own way to a registry: npm's files, which an empty home would hide, and the variables that add to them. */
+async function packageManagerSettings() {
+  const setting = async (name) => (await run('npm', ['config', 'get', name])).stdout.trim()
+  const isSetting = ([name]) =>
+    /^(npm_config_.*|(https?|no)_proxy|NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR))$/i.test(name)
+  return {
+    ...Object.fromEntries(Object.entries(process.env).filter(isSetting)),
+    npm_config_userconfig: await setting('userconfig'),
+    npm_config_globalconfig: await setting('globalconfig'),
+  }
 }
 
 /** Polls until `look` gives something. */
 export async function until(what, look) {
-  for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(50)) {
+  for (const deadline = Date.now() + STALL_MS; Date.now() < deadline; await sleep(50)) {
     const found = await look()
     if (found) return found
   }
@@ -53,25 +64,18 @@ export async function machineIn(folder) {
     DEEPSEEK_API_KEY: 'unused',
   }
   const running = []
-  const node = (args, more = {}) => {
-    const done = promisify(execFile)(process.execPath, args, { cwd: project, env: { ...env, ...more } })
-    done.child.stdin.end()
-    return done
-  }
+  const node = (args, more = {}) => run(process.execPath, args, { cwd: project, env: { ...env, ...more } })
   return {
     home,
     project,
     model,
     node,
     dsh: (...args) => node([DSH, ...args]),
-    /** With pnpm on the path, and npm's way to its registry. */
-    dshPlugin: (...args) =>
+    dshPlugin: async (...args) =>
       node([DSH, 'plugin', ...args], {
+        ...(await packageManagerSettings()),
         PATH: env.PATH + delimiter + join(HOST, 'node_modules/.bin'),
-        npm_config_registry: execFileSync('npm', ['config', 'get', 'registry'], { stdio: 'pipe' }).toString().trim(),
         npm_config_update_notifier: 'false',
-        npm_config_fetch_retries: '1',
-        NODE_EXTRA_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS,
       }),
     web: () => {
       const web = new Web(env, project)
@@ -93,13 +97,16 @@ class Web {
   constructor(env, cwd) {
     this.cwd = cwd
     this.child = spawn(process.execPath, [DSH, 'web', '--no-open', '--host', '127.0.0.1', '--port', '0'], { cwd, env })
-    this.exit = once(this.child, 'exit')
     for (const name of ['stdout', 'stderr']) this.child[name].on('data', (chunk) => (this[name] += chunk))
+  }
+
+  get hasEnded() {
+    return this.child.exitCode !== null || this.child.signalCode !== null
   }
 
   async ready() {
     this.url = await until('dsh to listen', () => {
-      if (this.child.exitCode !== null) throw new Error(`dsh ended as it started:\n${this.stderr}`)
+      if (this.hasEnded) throw new Error(`dsh ended as it started:\n${this.stderr}`)
       return /http:\/\/127\.0\.0\.1:\d+/.exec(this.stdout)?.[0]
     })
     return this
@@ -107,11 +114,15 @@ class Web {
 
   async stop(signal = 'SIGTERM') {
     this.child.kill(signal)
-    await this.exit
+    await until('dsh to exit', () => this.hasEnded)
+  }
+
+  request(path, options = {}) {
+    return fetch(`${this.url}/api/${path}`, { ...options, signal: AbortSignal.timeout(STALL_MS) })
   }
 
   async call(method, payload = {}) {
-    const response = await fetch(`${this.url}/api/${method}`, {
+    const response = await this.request(method, {
       method: 'POST',
       headers: { 'content-type': 'application/json' },
       body: JSON.stringify({ type: 'client-request', rpcId: '1', method, payload }),
@@ -154,7 +165,7 @@ class Web {
 
   /** The web export's ZIP file. dsh stores what it holds first. */
   async export(sessionId) {
-    const response = await fetch(`${this.url}/api/session.export?sessionId=${sessionId}&includeDescendants=true`)
+    const response = await this.request(`session.export?sessionId=${sessionId}&includeDescendants=true`)
     if (!response.ok) throw new Error(`export: ${response.status} ${await response.text()}`)
     return Buffer.from(await response.arrayBuffer())
   }

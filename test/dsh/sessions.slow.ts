@@ -5,11 +5,9 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { openStore } from '../../src/index.ts'
 import { endsIn, promptsIn, storedTurns, switchedMachine } from './machine.ts'
-import { until } from './real-host.ts'
+import { until, WRITE_BEHIND_MS } from './real-host.ts'
 
 const COMPLETED = { kind: 'completed' }
-/** Longer than dsh waits before it writes. */
-const WRITE_BEHIND_MS = 700
 
 test('prompt, tool call, subagent, fork, rename, export, restart and resume work', async () => {
   const machine = await switchedMachine()
@@ -102,6 +100,30 @@ test('B views and is refused during a turn of A, and its later turns go to a bra
   expect(await store.read('chat')).toEqual(original)
   expect(await a.prompt('chat', 'say: A goes on')).toEqual(COMPLETED)
   expect(promptsIn(await storedTurns(store, 'chat', 3)).at(-1)).toBe('say: A goes on')
+})
+
+test("a viewer leaves A's queued prompt alone, and a refused prompt outlasts the exit of its dsh", async () => {
+  const machine = await switchedMachine()
+  const [a, viewer, refused] = await Promise.all([machine.web(), machine.web(), machine.web()])
+  await a.create('chat')
+  const finish = await machine.enterTool(a, 'chat')
+  await a.send('chat', 'say: queued')
+  const store = await machine.store()
+  await until('the title', async () => (await store.stat('chat')).summary?.title === 'Mock title')
+  await a.export('chat')
+  const before = await store.list()
+
+  await viewer.view('chat')
+  await viewer.stop()
+  expect(await store.list()).toEqual(before)
+
+  expect(await refused.prompt('chat', 'say: too early')).toMatchObject({ kind: 'error' })
+  await refused.stop()
+  const [branch] = (await store.list({ parent: 'chat' })).sessions
+  expect(JSON.stringify(await store.read(branch.header.id))).toContain('say: too early')
+
+  expect(await finish()).toEqual(COMPLETED)
+  expect(promptsIn(await storedTurns(store, 'chat', 2))).toEqual(['run: touch started', 'say: queued'])
 })
 
 test('prompts in A, then B, then A leave two whole sessions, and lose nothing', async () => {

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process'
 import { appendFileSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { expect, inject, test } from 'vitest'
@@ -7,6 +6,7 @@ import { hasPostgres, postgresBackends } from '../support/postgres/shared.ts'
 import { scratch } from '../support/scratch.ts'
 import { filesIn } from './home.ts'
 import { promptsIn, stockMachine, storedTurns } from './machine.ts'
+import { run } from './run.ts'
 
 const COMPLETED = { kind: 'completed' }
 const idsIn = async (web) => (await web.list()).map(({ sessionId }) => sessionId).sort()
@@ -15,10 +15,7 @@ test('an install on a new home keeps what the user wrote, and serves every profi
   const machine = await stockMachine()
   const app = scratch()
   writeFileSync(join(app, 'package.json'), '{}')
-  execFileSync('npm', ['install', '--prefer-offline', '--ignore-scripts', inject('tarball')], {
-    cwd: app,
-    stdio: 'pipe',
-  })
+  await run('npm', ['install', '--prefer-offline', '--ignore-scripts', inject('tarball')], { cwd: app })
   const cli = join(app, 'node_modules/turnkeep/dist/cli/bin.js')
   const patch = join(machine.home, 'cordis.patch.yml')
   await machine.node([cli, 'dsh', 'install'])
@@ -91,6 +88,8 @@ test('what two stock processes corrupted opens with turnkeep, and in stock dsh a
   const branch = ids.find((id) => id.startsWith('forked-branch'))
   expect(ids).toEqual(['deleted', 'forked', branch, 'plain'])
   expect(await idsIn(second)).toEqual(ids)
+  const plain = (await first.list()).find(({ sessionId }) => sessionId === 'plain')
+  expect(plain.projections.values.title).toBe('Mock title')
   expect(first.stderr + second.stderr).toMatch(/junk.*was not imported/)
   expect(await first.prompt('plain', 'say: with turnkeep')).toEqual(COMPLETED)
   await first.create('new')
