@@ -78,7 +78,7 @@ export function sameEvents(left: readonly Run[], right: readonly Run[]): boolean
     if (a.seq > seq || b.seq > seq || to <= seq) return false
     const [partA, partB] = [partOf(a, seq, to, leftText), partOf(b, seq, to, rightText)]
     const isSame = haveOneTemplate(a, b)
-      ? partA.text === partB.text && sameJson(partA.lengths, partB.lengths) && sameJson(partA.times, partB.times)
+      ? partA.text === partB.text && sameNumbers(partA.lengths, partB.lengths) && sameNumbers(partA.times, partB.times)
       : sameJson(expandRun(partA, []), expandRun(partB, []))
     if (!isSame) return false
     leftText = to === endOf(a) ? 0 : leftText + partA.text.length
@@ -88,4 +88,8 @@ export function sameEvents(left: readonly Run[], right: readonly Run[]): boolean
     seq = to
   }
   return leftAt === left.length && rightAt === right.length && left[0]?.seq === right[0]?.seq
+}
+
+function sameNumbers(a: number[], b: number[]): boolean {
+  return a.length === b.length && a.every((value, at) => value === b[at])
 }

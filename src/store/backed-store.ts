@@ -77,9 +77,9 @@ export class BackedStore implements Store {
   read(id: string, options: ReadOptions = {}): Promise<SessionEvent[]> {
     return this.use(async (backend) => {
       checkId(id)
-      const events: SessionEvent[] = []
-      for await (const page of backend.read(id, rangeOf(options))) for (const event of page) events.push(event)
-      return events
+      const pages: SessionEvent[][] = []
+      for await (const page of backend.read(id, rangeOf(options))) pages.push(page)
+      return joined(pages)
     })
   }
 
@@ -277,4 +277,11 @@ export class BackedStore implements Store {
     const failure = results.find((result) => result.status === 'rejected')
     if (failure) throw storageError(failure.reason, this.location)
   }
+}
+
+/** Far faster than `flat` or growing one array. A call takes only so many arguments. */
+function joined<T>(pages: T[][]): T[] {
+  let all: T[] = []
+  for (let at = 0; at < pages.length; at += 10_000) all = all.concat(...pages.slice(at, at + 10_000))
+  return all
 }
