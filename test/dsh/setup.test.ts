@@ -69,6 +69,12 @@ test('a location stays text, and outlasts an install without one', () => {
   }
 })
 
+test("an install refuses a patch with another of dsh's stores, unless that is disabled", () => {
+  const other = "- insert:\n    - id: db\n      name: '@deepseek-ai/dsh-session-persistence-sqlite'\n"
+  expect(() => installed(other)).toThrow(/another session store.*sqlite/)
+  expect(installed(`${other}- id: db\n  disabled: true\n`)).toContain('turnkeep/dsh')
+})
+
 test.each(['- id: [', 'id: no-list'])('an install refuses the patch %j, and changes nothing', async (text) => {
   const home = scratch()
   writeFileSync(join(home, 'cordis.patch.yml'), text)

@@ -8,6 +8,7 @@ export const PATCH_FILE = 'cordis.patch.yml'
 
 const ROW = 'turnkeep'
 const STOCK_ROW = 'session-persistence-jsonl'
+const OTHER_STORE = /^@deepseek-ai\/dsh-session-persistence-/
 const EXPRESSION = 'tag:yaml.org,2002:js'
 
 // Loaded with the first patch: every command imports this file, few need it, and the parser is slow to load.
@@ -53,13 +54,17 @@ export class Patch {
 
   /** Keeps the entries of an earlier install, and sets only what `config` names. */
   install(config: Config): void {
+    const rival = this.#rows().find(
+      (row) => OTHER_STORE.test(String(row.get('name'))) && !isOff([row, ...this.#targeting(String(row.get('id')))]),
+    )
+    if (rival) {
+      throw this.#refusal(
+        `gives dsh another session store, ${rival.get('name')}, whose sessions turnkeep does not import. Export them from dsh, and remove that entry first`,
+      )
+    }
     const add = (entry: object) => this.#entries.add(this.#document.createNode(entry))
     if (this.#entries.items.length === 0) this.#entries.flow = false
-    const isOff =
-      this.#targeting(STOCK_ROW)
-        .findLast((entry) => entry.has('disabled'))
-        ?.get('disabled') === true
-    if (!isOff) add({ id: STOCK_ROW, disabled: true })
+    if (!isOff(this.#targeting(STOCK_ROW))) add({ id: STOCK_ROW, disabled: true })
     if (!this.isInstalled) add({ insert: [{ id: ROW, name: 'turnkeep/dsh' }] })
     const row = this.#configured() ?? this.#inserted()[0]
     for (const [key, value] of Object.entries(config)) {
@@ -97,8 +102,13 @@ export class Patch {
   }
 
   #inserted(): YAMLMap[] {
+    return this.#rows().filter(isOurs)
+  }
+
+  /** Those that the file inserts. */
+  #rows(): YAMLMap[] {
     const lists = this.#entries.items.filter(yaml.isMap).map((entry) => entry.get('insert'))
-    return lists.filter(yaml.isSeq).flatMap((rows) => rows.items.filter(isOurs))
+    return lists.filter(yaml.isSeq).flatMap((rows) => rows.items.filter(yaml.isMap))
   }
 
   /** Paths start at the home, so `dshHomePath('name')` is `name`. Only dsh can run any other expression. */
@@ -119,4 +129,9 @@ export class Patch {
 
 function isOurs(row: unknown): row is YAMLMap {
   return yaml.isMap(row) && row.get('id') === ROW
+}
+
+/** Of the entries for one row, the last that says so decides. */
+function isOff(entries: YAMLMap[]): boolean {
+  return entries.findLast((entry) => entry.has('disabled'))?.get('disabled') === true
 }
