@@ -79,9 +79,3 @@ export function windowStart(nodes: readonly SurfaceNode[], count: number): numbe
 export function messagesOn(nodes: readonly SurfaceNode[]): Message[] {
   return nodes.filter(isShown).map((node) => node.message)
 }
-
-export function foldSurface(events: Iterable<SessionEvent>): readonly SurfaceNode[] {
-  const surface = new Surface()
-  for (const event of events) surface.apply(event)
-  return surface.nodes
-}
