@@ -24,9 +24,15 @@ function details({ id, sessions, damage, superseded }: TransferResult, isDry: bo
   return lines.map((line) => `  ${line}`)
 }
 
+/** Names the source and the session, unless the message does. */
+function failureLine({ source, id }: TransferResult, { message }: TurnkeepError): string {
+  const cause = message.includes(source) ? message : `${source}: ${message}`
+  return id === undefined || message.includes(quote(id)) ? cause : `Session ${quote(id)} failed. ${cause}`
+}
+
 function explain(result: TransferResult, isDry: boolean): void {
   const { source, id = '', damage, warning, error } = result
-  if (error) reportFailure(error.message.includes(source) ? error.message : `${source}: ${error.message}`)
+  if (error) reportFailure(failureLine(result, error))
   const lines = details(result, isDry)
   const subject = `Session ${quote(id)} in ${source}`
   if (damage) (damage.isWhole ? note : reportFailure)(`${subject} is damaged at seq ${damage.seq}: ${damage.reason}.`)

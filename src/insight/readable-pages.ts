@@ -28,9 +28,12 @@ export async function* readablePages(
 }
 
 /** What a list could not read, each reason a whole sentence that names its session. */
-export function unreadableIn({ unreadable = [] }: SessionList): Unreadable[] {
+export function unreadableIn({ unreadable = [] }: Pick<SessionList, 'unreadable'>): Unreadable[] {
   return unreadable.map((item) => {
     const what = item.id === undefined ? item.location : `session ${quote(item.id)} in ${item.location}`
-    return { ...item, reason: `Could not read ${what}: ${item.reason}. Run "turnkeep repair".` }
+    return {
+      ...item,
+      reason: `Could not read ${what}: ${item.reason}. "turnkeep verify" on that store says what to do.`,
+    }
   })
 }

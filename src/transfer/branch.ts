@@ -21,7 +21,7 @@ function stemOf(id: string): string {
 }
 
 /** The id of the branch that leaves session `parent` with the event `first`. */
-export function branchId(parent: string, first: SessionEvent): string {
+function branchId(parent: string, first: SessionEvent): string {
   const digest = hash('sha256', `${parent}\0${eventDigest(first)}`).slice(0, 10)
   return `${stemOf(parent.replace(BRANCH_SUFFIX, ''))}-branch-${digest}`
 }

@@ -9,7 +9,7 @@ import type { Candidate } from './salvage/survey.ts'
 const BATCH_WEIGHT = 4 * MiB
 
 /** Appends the events that a writer lacks. The next batch is read while the last is being stored. */
-export async function appendRest(writer: Writer, pages: Pages): Promise<void> {
+async function appendRest(writer: Writer, pages: Pages): Promise<void> {
   let batch: SessionEvent[] = []
   let weight = 0
   let storing: Promise<void> | undefined

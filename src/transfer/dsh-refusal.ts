@@ -42,7 +42,8 @@ const FORMAT_0_TYPES = new Set(
 export function headerRefusal({ vocabulary, version, cwd }: SessionHeader): string | undefined {
   if (vocabulary !== undefined) return `it has the vocabulary ${quote(vocabulary)}`
   if (!FORMATS.includes(version)) return `it has format ${version}, which no known dsh reads`
-  return cwd && !isAbsolute(cwd) ? `its cwd ${quote(cwd)} is not an absolute path on this system` : undefined
+  if (!cwd || isAbsolute(cwd)) return undefined
+  return `its cwd ${quote(cwd)} is not an absolute path on this system ("turnkeep relocate" changes it)`
 }
 
 /** The same for an event of a session that has this header. */

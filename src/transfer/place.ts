@@ -6,7 +6,7 @@ import type { Destination } from './destination.ts'
 import type { PlacedSession } from './results.ts'
 import type { Candidate } from './salvage/survey.ts'
 
-export interface Placement {
+interface Placement {
   session: PlacedSession
   outcome: 'imported' | 'extended' | 'present'
   superseded?: string

@@ -4,7 +4,7 @@ import type { Store } from '../store/store.ts'
 const FIRST_WINDOW = 64
 const GROWTH = 8
 
-export interface LookBack<T> {
+interface LookBack<T> {
   count: number
   /** What to keep of an event, or undefined to pass over it. */
   pick(event: SessionEvent): T | undefined

@@ -65,6 +65,15 @@ test('export takes id prefixes, writes plain logs on request, and warns of what 
   expect(Object.keys(await contents(await openForTest(`jsonl:${root}`)))).toEqual(['chat-1'])
 })
 
+test.each([[['chat.jsonl']], [['chat.md']], [['copy.db', '--plain']]])(
+  'export %j would not give what it seems to, and is refused',
+  async (args) => {
+    const [store, cwd] = [await newStore(), scratch()]
+    const { code, stderr } = await cli(['export', ...args, '--store', store.location], { cwd })
+    expect([code, stderr, readdirSync(cwd)]).toEqual([2, expect.stringContaining('jsonl:FOLDER'), []])
+  },
+)
+
 test('verify names session, seq and the next step, and repair shows its plan and needs consent', async () => {
   const root = scratch()
   putLog(root, 'forked', forked)

@@ -49,6 +49,13 @@ describe("dsh's root", () => {
     expect((await verify(store)).problems).toEqual([])
   })
 
+  test('a branch gets the title that its own events gave it', async () => {
+    const titled = (title) => [{ type: 'session/title', seq: one.length, time: one[0].time, data: { title } }]
+    const { store } = await rootWith(zstdLog('s', one, titled('First'), titled('Second')))
+    const [, branch] = (await repair(store)).sessions[0].sessions
+    expect((await store.stat(branch.id)).summary).toEqual({ title: 'First (branch)' })
+  })
+
   test.each([
     ['a torn tail', whole.subarray(0, -60), 22, true],
     ['a flipped bit in the last frame', flipped(whole, whole.length - 60), 22, false],

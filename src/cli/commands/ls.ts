@@ -1,4 +1,5 @@
 import { Command, Option } from 'commander'
+import { unreadableIn } from '../../insight/readable-pages.ts'
 import { quote } from '../../model/errors.ts'
 import type { SessionInfo, SessionList, Unreadable } from '../../model/types.ts'
 import type { Store } from '../../store/store.ts'
@@ -77,5 +78,5 @@ function reportDamage(sessions: SessionInfo[], unreadable: Unreadable[]): void {
     const place = damage.seq === undefined ? '' : ` at seq ${damage.seq}`
     reportFailure(`Session ${quote(header.id)} is damaged${place}: ${damage.reason}. Run "turnkeep repair".`)
   }
-  for (const { location, reason } of unreadable) reportFailure(`Could not read ${location}: ${reason}`)
+  for (const { reason } of unreadableIn({ unreadable })) reportFailure(reason)
 }

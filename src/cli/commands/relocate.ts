@@ -1,4 +1,5 @@
 import { Command } from 'commander'
+import { unreadableIn } from '../../insight/readable-pages.ts'
 import { quote } from '../../model/errors.ts'
 import { relocate } from '../../upkeep/relocate.ts'
 import { reportSkipped } from '../removing.ts'
@@ -40,6 +41,6 @@ export default new Command('relocate')
       if (moved.length + skipped.length === 0)
         note(`No session has to move from ${quote(from)}. "turnkeep ls" shows directories.`)
       reportSkipped(skipped)
-      for (const { id, location } of unreadable) reportFailure(`Skipped ${id ?? location}: it has no readable header.`)
+      for (const { reason } of unreadableIn({ unreadable })) reportFailure(reason)
     }),
   )

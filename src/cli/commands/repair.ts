@@ -69,7 +69,7 @@ async function printOutcome({ sessions, copy }: RepairReport): Promise<void> {
     if (damage.setAside) await print(`  what could not be placed is set aside in ${damage.setAside}`)
   }
   if (!copy) return print(`Repaired ${counted(repaired.length, 'session')}.`)
-  await print(`The repaired store is ${copy.location}. Use it from now on, or move it into the old one's place.`)
+  await print(`The repaired store is ${copy.location}. Use it from now on.`)
 }
 
 function reportFailures({ sessions, copy, remaining }: RepairReport): void {

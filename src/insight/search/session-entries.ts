@@ -35,7 +35,7 @@ export interface Cursor {
 /** An entry, with the texts of its places. */
 export type Piece = [Entry, Text[]]
 
-export function depthOf(extras: readonly Kind[]): string {
+function depthOf(extras: readonly Kind[]): string {
   return `${RULES}:${extras.join('')}`
 }
 

@@ -8,7 +8,7 @@ import type { SourceLog } from '../sources/source-log.ts'
 import { checksumSeed, saltOfText } from './checksum-seed.ts'
 import { mendHeader } from './mend-header.ts'
 
-export interface BlockLog extends SourceLog {
+interface BlockLog extends SourceLog {
   /** The head, header and summary as they were found. */
   row: SessionRow
   /** Whether the head, damaged or not, vouches that the session had this many events. */

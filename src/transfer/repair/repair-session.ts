@@ -67,7 +67,7 @@ async function repairLog(job: Job): Promise<void> {
   const { id } = result
   const info = await backend.stat(id)
   if (!info) throw sessionNotFound(id, store.location)
-  const [main] = (await plan(job, { ...(await storedLog(store, info)), isVerbatim: true })).candidates
+  const [main] = (await plan(job, await storedLog(store, info))).candidates
   if (!claim) return
   if (backend instanceof JsonlBackend) {
     result.original = await backend.replaceLog(id, info.revision, main.pages())

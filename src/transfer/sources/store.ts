@@ -1,4 +1,5 @@
-import { quote, TurnkeepError } from '../../model/errors.ts'
+import { unreadableIn } from '../../insight/readable-pages.ts'
+import { TurnkeepError } from '../../model/errors.ts'
 import { sessionNotFound } from '../../model/failures.ts'
 import type { SessionInfo } from '../../model/types.ts'
 import type { BackedStore } from '../../store/backed-store.ts'
@@ -37,14 +38,12 @@ export async function storeLogs(store: BackedStore, ids?: readonly string[]): Pr
     },
   })
   if (ids) return [...new Set(ids)].map(found)
-  const { sessions, unreadable = [] } = await store.list()
-  const oldestFirst = sessions.map(({ header }) => header).sort((a, b) => a.createdAt - b.createdAt)
+  const list = await store.list()
+  const oldestFirst = list.sessions.map(({ header }) => header).sort((a, b) => a.createdAt - b.createdAt)
   return [
     ...oldestFirst.map(({ id }) => found(id)),
-    ...unreadable.map(({ id, location, reason }) => {
-      const name = id === undefined ? 'A session' : `Session ${quote(id)}`
-      const message = `${name} in ${location} was left out: ${reason}. Run "turnkeep verify" on that store.`
-      return failing(source, new TurnkeepError('CORRUPT', message, { session: id, location }), id)
-    }),
+    ...unreadableIn(list).map(({ id, location, reason }) =>
+      failing(source, new TurnkeepError('CORRUPT', reason, { session: id, location }), id),
+    ),
   ]
 }
