@@ -2,6 +2,7 @@
 import { ok, rejects, deepStrictEqual as same } from 'node:assert'
 import { appendFileSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { idDigest } from '../../src/backends/shared/id-digest.ts'
 import { compact, importSessions, openStore, repair, resumeSession } from '../../src/index.ts'
 import { backed } from '../../src/store/backed-store.ts'
 import { frame, HEADER_LINE, lines, put } from '../jsonl/logs.ts'
@@ -187,7 +188,8 @@ async function repairing(round) {
     same(await allLogs(store), expected)
     for (const { data } of events(15, 20)) await checkSetAside(store, data.text)
   }
-  return { check, damaged: ['b', 'c'] }
+  // Just after the swap, the damaged log has the id of its copy, until this repair or the next drops it.
+  return { check, damaged: ['b', 'c', `turnkeep-repair-${idDigest('b')}`] }
 }
 
 /** A log of many small batches, and a fork that ends inside a block of its deleted parent. */
