@@ -25,12 +25,7 @@ for await (const [message] of on(process, 'message', { close: ['disconnect'] }))
   if (message.sessions) sessions = message.sessions
   else {
     const { name, url } = message
-    await replay(
-      name === 'jsonb'
-        ? openJsonb(url, Math.ceil(sessions.length / Number(process.env.DIV ?? 1)))
-        : await openStore(url),
-      sessions,
-    )
+    await replay(name === 'jsonb' ? openJsonb(url, sessions.length) : await openStore(url), sessions)
   }
   process.send('done')
 }

@@ -7,7 +7,7 @@ import { compared, type Row, type Setting, timed } from '../case.ts'
 import { crowdOf, loadCorpus } from '../corpus.ts'
 
 const SESSIONS = 64
-const BATCHES = 300
+const BATCHES = 1000
 
 const JSONB_TABLES = `
   CREATE TABLE sessions (id text COLLATE "C" PRIMARY KEY, header jsonb NOT NULL);

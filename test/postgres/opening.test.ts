@@ -83,6 +83,14 @@ describe.runIf(hasPostgres)('opening', () => {
     expect([code, stderr.includes(password)]).toEqual([1, false])
   })
 
+  test('keeps a plus in a parameter', async () => {
+    const location = await postgresLocation()
+    const name = schemaOf(location)
+    await runSql(location, `CREATE ROLE ${name} LOGIN SUPERUSER PASSWORD 'a+b c'`)
+    const store = await openForTest(`${withLogin(location, name)}&password=a+b%20c&application_name=x+y%20z`)
+    expect(store.location).toContain('application_name=x%2By%20z')
+  })
+
   test('by many processes and stores at once creates the tables once', async () => {
     const location = await postgresLocation()
     const ids = ['a', 'b', 'c', 'd', 'e', 'f']

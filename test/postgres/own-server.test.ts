@@ -1,12 +1,14 @@
 import { execFileSync } from 'node:child_process'
+import { randomBytes } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { isPostgresEngine } from '../../src/backends/postgres/sql.ts'
 import { openStore } from '../../src/index.ts'
 import { backed } from '../../src/store/backed-store.ts'
 import { openForTest } from '../support/backends.ts'
 import { events, failure, take } from '../support/events.ts'
+import { canMount, runSql } from '../support/postgres/server.ts'
 import { hasPostgres, ownPostgres } from '../support/postgres/shared.ts'
 import { scratch } from '../support/scratch.ts'
 
@@ -61,6 +63,22 @@ describe.runIf(hasPostgres)('a server', () => {
     expect([(await first).value, ...(await take(follower, nextSeq - 1))]).toEqual(events(0, nextSeq))
   })
 
+  test.runIf(canMount())('with a full disk fails an append with STORAGE_FULL, and later stores it once', async () => {
+    const server = await ownPostgres({ smallDiskBytes: 2 * 1024 * 1024 })
+    await runSql(server.url, `CREATE TABLESPACE small LOCATION '${join(server.folder, 'small')}'`)
+    const store = await openForTest(`${server.url}?options=-c%20default_tablespace%3Dsmall`)
+    const log = events(0, 2, () => ({ data: randomBytes(100_000).toString('base64') }))
+    const writer = await store.create({ id: 's' })
+    await writer.append(log.slice(0, 1))
+    await runSql(server.url, 'CREATE TABLE ballast (n integer) WITH (autovacuum_enabled = off) TABLESPACE small')
+    await expect(runSql(server.url, 'INSERT INTO ballast SELECT generate_series(1, 1e6)')).rejects.toThrow('No space')
+    await expect(writer.append(log.slice(1))).rejects.toMatchObject(failure('STORAGE_FULL'))
+    expect(await store.read('s')).toEqual(log.slice(0, 1))
+    await runSql(server.url, 'DROP TABLE ballast')
+    await writer.append(log.slice(1))
+    expect(await store.read('s')).toEqual(log)
+  })
+
   test('with a certificate is met as the URL says', async () => {
     const [own, stranger] = [certificate('127.0.0.1'), certificate('127.0.0.1')]
     const { url } = await ownPostgres({
@@ -86,5 +104,9 @@ describe.runIf(hasPostgres)('a server', () => {
       const refusal = failure('STORAGE_FAILED', { message: expect.stringContaining('Check sslmode') })
       await expect(openStore(location)).rejects.toMatchObject(refusal)
     }
+    onTestFinished(() => vi.unstubAllEnvs())
+    vi.stubEnv('PGSSLROOTCERT', stranger.path)
+    await expect(openStore(`${url}?sslmode=require`)).rejects.toThrow('Check sslmode')
+    expect(await isEncrypted(`${url}?sslmode=require&sslrootcert=${own.path}`)).toBe(true)
   })
 })

@@ -126,9 +126,9 @@ describe.runIf(hasPostgres)('upkeep', () => {
     },
   )
 
-  test('leaves backups to pg_dump', async () => {
-    const { upkeep } = await backendOf((await directStore()).store)
-    await expect(upkeep.backup('copy')).rejects.toThrow('pg_dump')
+  test('leaves backups to pg_dump, with a command that is safe to paste', async () => {
+    const { upkeep } = await backendOf((await directStore({ schema: "Bob's $(store)" })).store)
+    await expect(upkeep.backup('copy')).rejects.toThrow(`pg_dump --format=custom --schema='"Bob'\\''s $(store)"'`)
   })
 
   test("runs other layers' SQL in the store's schema, whole or not at all", async () => {

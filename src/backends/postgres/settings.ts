@@ -47,7 +47,8 @@ function decode(part: string): string {
 export function settingsOf(url: string, options: PostgresOptions): Settings {
   const [, scheme, user = '', password = '', host = '', port, database = '', search] = SHAPE.exec(url.trim()) ?? []
   if (!scheme || url.includes('%00')) throw malformed()
-  const parameters = new URLSearchParams(search)
+  // As for psql, a plus is a plus: a web form's reading would turn a password's into a space.
+  const parameters = new URLSearchParams(search?.replaceAll('+', '%2B'))
   if ([...parameters.keys()].some((name) => !PARAMETERS.includes(name))) {
     throw invalid(`The PostgreSQL URL has an unknown parameter. It takes ${PARAMETERS.join(', ')}.`)
   }
@@ -84,7 +85,7 @@ export function settingsOf(url: string, options: PostgresOptions): Settings {
     schema,
     leaseMs,
     client,
-    location: `${scheme}://${server}/${database}${parameters.size > 0 ? `?${parameters}` : ''}`,
+    location: `${scheme}://${server}/${database}${parameters.size > 0 ? `?${parameters}`.replaceAll('+', '%20') : ''}`,
     identity: JSON.stringify([client.host, client.port, client.database, schema]),
     allowsPlain: sslMode === 'prefer' || sslMode === 'allow',
   }
@@ -100,15 +101,18 @@ function numberOf(name: string, text: string | undefined, most: number): number 
 function tlsOf(mode: string, given: Record<string, string | undefined>): ConnectionOptions | false {
   if (!SSL_MODES.includes(mode)) throw invalid(`The sslmode must be one of ${SSL_MODES.join(', ')}.`)
   if (mode === 'disable') return false
+  const pathOf = (name: string) => given[name] ?? (process.env[`PG${name.toUpperCase()}`] || undefined)
   const file = (name: string) => {
+    const path = pathOf(name)
     try {
-      return given[name] === undefined ? undefined : readFileSync(given[name])
+      return path === undefined ? undefined : readFileSync(path)
     } catch (error) {
+      const source = name in given ? `${name} in the PostgreSQL URL` : `PG${name.toUpperCase()}`
       const { code } = error as NodeJS.ErrnoException
-      throw invalid(`The file that ${name} names in the PostgreSQL URL cannot be read (${code}). Check its path.`)
+      throw invalid(`The file named by ${source} cannot be read (${code}). Check its path.`)
     }
   }
-  const trustsSystem = given.sslrootcert === 'system'
+  const trustsSystem = pathOf('sslrootcert') === 'system'
   const ca = trustsSystem ? undefined : file('sslrootcert')
   const tls = { ca, cert: file('sslcert'), key: file('sslkey'), passphrase: given.sslpassword }
   if (mode === 'verify-full' || trustsSystem) return { ...tls, rejectUnauthorized: true }

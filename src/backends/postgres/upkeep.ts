@@ -63,11 +63,16 @@ export function upkeep(database: Database, aside: AsideFolder): Engine['upkeep']
     },
 
     async backup() {
-      const command = `pg_dump --format=custom --schema=${schema}`
+      const command = `pg_dump --format=custom --schema=${dumpPattern(schema)}`
       const message = `${location} is backed up with PostgreSQL's own tools. Run "${command}", or "turnkeep export" for a copy in files.`
       throw invalid(message, { location })
     },
   }
+}
+
+/** The schema's name as a shell must pass it to pg_dump, which folds case and expands patterns outside quotes. */
+function dumpPattern(schema: string): string {
+  return /^[a-z\d_]+$/.test(schema) ? schema : `'${pg.escapeIdentifier(schema).replaceAll("'", `'\\''`)}'`
 }
 
 /** A plain VACUUM, which blocks no writer. The server skips tables that the role does not own. */

@@ -1,5 +1,5 @@
 // Throw-away servers on loopback. Nothing here needs Vitest, so a benchmark can use it too.
-import { type ChildProcess, execFile, spawn } from 'node:child_process'
+import { type ChildProcess, execFile, spawn, spawnSync } from 'node:child_process'
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { chmodSync, chownSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
@@ -103,11 +103,20 @@ function daemon(program, args, { folder, url, signal }) {
   }
 }
 
+/** Runs a command that sees a small disk of its own at `folder`, and is not root there. Needs Linux's user namespaces. */
+function withSmallDisk(bytes, folder) {
+  const script = `mkdir -p "$0" && mount -t tmpfs -o size=${bytes} none "$0" && exec unshare --map-user=1 "$@"`
+  return ['unshare', '-rm', 'sh', '-c', script, folder]
+}
+
+export const canMount = () =>
+  spawnSync('unshare', [...withSmallDisk(4096, tmpdir()).slice(1), 'true'], { ...account, cwd: '/' }).status === 0
+
 /**
  * `url` is a superuser's. `files` are put in the folder above the data, which `settings` reach as `../NAME`.
- * `parent` is a scratch folder to put all this in.
+ * `parent` is a scratch folder to put all this in. With `smallDiskBytes`, the folder `small` is a disk of that size.
  */
-export async function startPostgres(bin, { settings = {}, files = {}, parent = undefined } = {}) {
+export async function startPostgres(bin, { settings = {}, files = {}, parent = undefined, smallDiskBytes = 0 } = {}) {
   const password = randomUUID()
   const folder = folderWith({ password, ...files }, parent)
   const init = '-D data -U admin --pwfile password -A scram-sha-256 -E UTF8 --locale C --no-sync'.split(' ')
@@ -116,7 +125,9 @@ export async function startPostgres(bin, { settings = {}, files = {}, parent = u
   const all = { port, listen_addresses: '127.0.0.1', unix_socket_directories: '', max_connections: 300, ...settings }
   const args = ['-D', 'data', ...Object.entries(all).flatMap(([name, value]) => ['-c', `${name}=${value}`])]
   const url = `postgres://admin:${password}@127.0.0.1:${port}/postgres`
-  const server = daemon(join(bin, 'postgres'), args, { folder, url, signal: 'SIGQUIT' })
+  const wrapper = smallDiskBytes ? withSmallDisk(smallDiskBytes, 'small') : []
+  const [program, ...rest] = [...wrapper, join(bin, 'postgres'), ...args]
+  const server = daemon(program, rest, { folder, url, signal: 'SIGQUIT' })
   await server.start()
   return server
 }
