@@ -2,6 +2,7 @@ import { createWriteStream, readFileSync, symlinkSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import { DatabaseSync } from 'node:sqlite'
 import { pipeline } from 'node:stream/promises'
+import { gzipSync } from 'node:zlib'
 import { describe, expect, test } from 'vitest'
 import yazl from 'yazl'
 import { importSessions, openStore } from '../../src/index.ts'
@@ -76,6 +77,13 @@ test('a folder gives its logs, archives and databases, and passes over what belo
   expect(results.map(({ id, outcome }) => `${id} ${outcome}`)).toEqual(
     ['renamed', 'zipped', 's', 'rows'].map((id) => `${id} imported`),
   )
+})
+
+test('a gzipped log in a folder is reported, not passed over', async () => {
+  const folder = scratch()
+  put(join(folder, 'old.jsonl.gz'), gzipSync(plainLog('old', events)))
+  const { result } = await imported(folder)
+  expect(result.error.message).toMatch(/old\.jsonl\.gz .*plain or zstd/)
 })
 
 test('an import derives the title, adds no closers, and makes nothing look new', async () => {

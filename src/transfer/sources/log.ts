@@ -12,7 +12,7 @@ import type { SessionHeader } from '../../model/types.ts'
 import type { SourceLog } from './source-log.ts'
 
 const LOG_FORM =
-  'A log starts with {"type":"session",...}. If this is one, save it as UTF-8, with one JSON object a line, ended by LF or CRLF.'
+  'A log starts with {"type":"session",...}. If this is one, save it as UTF-8, plain or zstd, with one JSON object a line, ended by LF or CRLF.'
 
 async function headerOf(bytes: LogSource, name: string): Promise<SessionHeader> {
   let reason = 'it is empty'
@@ -65,7 +65,8 @@ export function olderGenerations(names: readonly string[]): Set<string> {
   return new Set(logs.filter(({ version }) => version !== logs[0]?.version).map(({ name }) => name))
 }
 
-export const LOG_NAME = /\.(?:jsonl|ndjson)(?:\.zstd?)?$/i
+/** A log under a compression that we do not read counts too, so that it is reported and not passed over. */
+export const LOG_NAME = /\.(?:jsonl|ndjson)(?:\.(?:zstd?|gz|bz2|xz))?$/i
 
 /** Folders that hold no logs of the user's: ours, tools', and what macOS adds to archives. */
 export const IGNORED_NAME = /^(?:\.turnkeep|set-aside|node_modules|\.git|__MACOSX|\._.*)$|\.db-(?:aside|locks)$/
