@@ -1,3 +1,4 @@
+export type { ProgressOptions } from './insight/options.ts'
 export { type SearchHit, type SearchOptions, type SearchResult, search } from './insight/search/search.ts'
 export { type SqlRow, sql } from './insight/sql/sql.ts'
 export { type Stats, type StatsOptions, stats } from './insight/stats/stats.ts'
@@ -28,7 +29,7 @@ export { type RepairOptions, type RepairReport, repair } from './transfer/repair
 export type { TransferResult } from './transfer/results.ts'
 export { type Verification, verify } from './transfer/verify.ts'
 export { type Backup, backup } from './upkeep/backup.ts'
-export { type Compaction, type CompactOptions, compact } from './upkeep/compact.ts'
+export { type Compaction, compact } from './upkeep/compact.ts'
 export { type ForkAtTurnOptions, forkAtTurn } from './upkeep/fork-at-turn.ts'
 export { type PruneOptions, type Pruning, prune } from './upkeep/prune.ts'
 export { type RelocateOptions, type Relocation, relocate } from './upkeep/relocate.ts'

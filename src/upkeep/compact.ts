@@ -8,8 +8,6 @@ import { idsOf } from './overview.ts'
 export const SERVER_REMAINS =
   'PostgreSQL reuses the space of deleted sessions, but their text may remain in its data files, WAL and backups.'
 
-export type CompactOptions = ProgressOptions
-
 export interface Compaction {
   bytesBefore: number
   bytesAfter: number
@@ -21,7 +19,7 @@ export interface Compaction {
  * Packs sessions as tightly as the backend can, wipes what was deleted, and gives space back. Safe beside writers.
  * Rejects with `STORAGE_FAILED` if another program's read keeps deleted text in a database's WAL.
  */
-export async function compact(store: Store, options: CompactOptions = {}): Promise<Compaction> {
+export async function compact(store: Store, options: ProgressOptions = {}): Promise<Compaction> {
   checkOptionValues('compact', options, { onProgress: FUNCTION })
   return backed(store).change(async ({ kind, upkeep }) => {
     const bytesBefore = await upkeep.totalSize()

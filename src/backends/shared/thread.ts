@@ -32,8 +32,12 @@ export class Thread {
   #death: Error | undefined
 
   constructor(module: string) {
-    // The parent's flags are not inherited: some, such as --input-type, stop a worker from starting.
-    this.#worker = new Worker(new URL(module), { execArgv: ['--disable-warning=ExperimentalWarning'] })
+    this.#worker = new Worker(new URL(module), {
+      // The parent's flags are not inherited: some, such as --input-type, stop a worker from starting.
+      execArgv: ['--disable-warning=ExperimentalWarning'],
+      // Left alone, V8 lets each thread gather over 100 MB of garbage.
+      resourceLimits: { maxYoungGenerationSizeMb: 24 },
+    })
     this.#worker.on('message', ([id, result, failure]: Answer) => {
       const call = this.#calls.get(id)
       this.#calls.delete(id)

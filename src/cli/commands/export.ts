@@ -2,6 +2,7 @@ import { Command } from 'commander'
 import { openStore } from '../../open.ts'
 import { exportSessions } from '../../transfer/export.ts'
 import { resolveIds } from '../ids.ts'
+import { keepHeapLean } from '../lean-heap.ts'
 import { withProgress } from '../terminal/progress.ts'
 import { reportTransfer } from '../transfer-report.ts'
 import { examples, UsageError } from '../usage.ts'
@@ -32,6 +33,7 @@ export default new Command('export')
   .addHelpText('after', examples('export jsonl:~/.dsh/sessions', 'export rows:chat.db chat-1 chat-2'))
   .action((location: string, words: string[], options: Options, command: Command) => {
     checkDestination(location, options)
+    keepHeapLean()
     const { plain, json } = options
     return withStore(command, 'read', async (store) => {
       const ids = words.length > 0 ? await resolveIds(store, words) : undefined

@@ -4,6 +4,7 @@ import { openStore } from '../../open.ts'
 import type { Store } from '../../store/store.ts'
 import { importSessions } from '../../transfer/import.ts'
 import { localPath } from '../../transfer/sources/find.ts'
+import { keepHeapLean } from '../lean-heap.ts'
 import { withProgress } from '../terminal/progress.ts'
 import { reportTransfer } from '../transfer-report.ts'
 import { examples } from '../usage.ts'
@@ -21,6 +22,7 @@ export default new Command('import')
   .option('--json', "print one log's result a line")
   .addHelpText('after', examples('import ~/.dsh', 'import session.jsonl export.zip --dry-run'))
   .action(async (sources: string[], { dryRun, json }: Options, command: Command) => {
+    keepHeapLean()
     const run = async (store: Store) => {
       const results = await withProgress((onProgress) =>
         importSessions(store, sources.map(expandHome), { dryRun, onProgress }),

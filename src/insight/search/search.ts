@@ -12,16 +12,17 @@ import { folderOf } from './search-index.ts'
 import { wordsOf } from './words.ts'
 
 const MAX_QUERY_CHARACTERS = 1000
-const KINDS_OF_ROLE = {
+
+type Role = 'title' | 'user' | 'assistant' | 'tool' | 'system' | 'reasoning'
+
+const KINDS_OF_ROLE: Record<Role, Kind[]> = {
   title: [Kind.title],
   user: [Kind.user],
   assistant: [Kind.assistant],
   tool: [Kind.call, Kind.output],
   system: [Kind.system],
   reasoning: [Kind.reasoning],
-} satisfies Record<string, Kind[]>
-
-type Role = keyof typeof KINDS_OF_ROLE
+}
 
 export const ROLES = Object.keys(KINDS_OF_ROLE) as Role[]
 

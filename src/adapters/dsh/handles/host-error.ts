@@ -2,7 +2,7 @@ import { TurnkeepError } from '../../../model/errors.ts'
 import type { HandleApi } from './contract.ts'
 
 /** dsh tells failures apart by class. Those that it has no class for pass as they are. */
-export function hostError(api: HandleApi, id: string, cause: unknown): unknown {
+function hostError(api: HandleApi, id: string, cause: unknown): unknown {
   if (!(cause instanceof TurnkeepError)) return cause
   switch (cause.code) {
     case 'SESSION_NOT_FOUND':
