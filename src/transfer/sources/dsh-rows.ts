@@ -1,5 +1,5 @@
 // The rows of dsh's retired SQLite backend, as the lines that its log would have. Pure.
-import { zstdDecompressSync } from 'node:zlib'
+import zlib from 'node:zlib'
 import { type Line, parseEvents, TOO_LARGE } from '../../backends/jsonl/log/lines.ts'
 import { hasCode } from '../../model/errors.ts'
 import { MAX_EVENT_BYTES } from '../../model/limits.ts'
@@ -38,7 +38,9 @@ function seqsOf(bytes: Uint8Array): number[] {
 
 function recordOf({ seq, type, time, data: stored, source_event_seqs: sources, surface_op, ignorable }: DshRow) {
   const data = parseJson(
-    typeof stored === 'string' ? stored : utf8.decode(zstdDecompressSync(stored, { maxOutputLength: MAX_EVENT_BYTES })),
+    typeof stored === 'string'
+      ? stored
+      : utf8.decode(zlib.zstdDecompressSync(stored, { maxOutputLength: MAX_EVENT_BYTES })),
   )
   if (ignorable === 0) return { type, seq0: seq, time0: time, data }
   return {
