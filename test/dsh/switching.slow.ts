@@ -10,6 +10,8 @@ import { run } from './run.ts'
 
 const COMPLETED = { kind: 'completed' }
 const idsIn = async (web) => (await web.list()).map(({ sessionId }) => sessionId).sort()
+const titleIn = async (web, id) =>
+  (await web.list()).find(({ sessionId }) => sessionId === id).projections?.values.title
 
 test('an install on a new home keeps what the user wrote, and serves every profile once its source is gone', async () => {
   const machine = await stockMachine()
@@ -77,6 +79,8 @@ test('what two stock processes corrupted opens with turnkeep, and in stock dsh a
   await Promise.all([a.stop(), b.stop()])
   const corrupted = await machine.web()
   await expect(corrupted.history('forked')).rejects.toThrow()
+  // dsh lists titles from a cache of its own, which the two processes wrote in a race.
+  const listedTitle = await titleIn(corrupted, 'plain')
   await corrupted.stop()
   mkdirSync(join(root, '_no-cwd/junk'), { recursive: true })
   writeFileSync(join(root, '_no-cwd/junk/session.jsonl.zstd'), 'not a log')
@@ -88,8 +92,8 @@ test('what two stock processes corrupted opens with turnkeep, and in stock dsh a
   const branch = ids.find((id) => id.startsWith('forked-branch'))
   expect(ids).toEqual(['deleted', 'forked', branch, 'plain'])
   expect(await idsIn(second)).toEqual(ids)
-  const plain = (await first.list()).find(({ sessionId }) => sessionId === 'plain')
-  expect(plain.projections.values.title).toBe('Mock title')
+  expect(await titleIn(first, 'plain')).toBe(listedTitle)
+  expect((await (await machine.store()).stat('plain')).summary.title).toBe('Mock title')
   expect(first.stderr + second.stderr).toMatch(/junk.*was not imported/)
   expect(await first.prompt('plain', 'say: with turnkeep')).toEqual(COMPLETED)
   await first.create('new')
