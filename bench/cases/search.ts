@@ -53,13 +53,18 @@ async function sizeRow(work, path, options = {}): Promise<Row> {
   return { work, unit: 'MB', figures: { index, logs } }
 }
 
-export async function run({ corpus, folder }: Setting): Promise<Row[]> {
+/** Apart from `run`, so that the timed searches do not share a heap with a million events. */
+async function makeStores({ corpus, folder }: Setting) {
   const logs = [...loadCorpus(corpus)]
   const said = logs.flatMap(({ events }) => events.flatMap((event) => readMessage(event) ?? []))
   const [many, real] = [join(folder, 'many.db'), join(folder, 'corpus.db')]
   await withSessions(many, said.map(({ text, reasoning }) => `${text} ${reasoning}`).join(' '))
   await withCorpus(real, logs)
+  return { many, real }
+}
 
+export async function run(setting: Setting): Promise<Row[]> {
+  const { many, real } = await makeStores(setting)
   const store = await openStore(many)
   const find = (query, options = {}) => timed(async () => assert((await search(store, query, options)).hits.length > 0))
   const row = (work, times, atMost = undefined): Row => ({

@@ -1,4 +1,5 @@
 // What a packed file answers. Runs on the file's thread.
+import { createHash } from 'node:crypto'
 import { type Bundle, bundle } from '../../codec/bundle.ts'
 import type { ListQuery } from '../../store/backend.ts'
 import { FETCH_BYTES, type LogRow, type SessionRow } from '../shared/blocks/engine.ts'
@@ -106,6 +107,15 @@ export function logs(sql: Connection): (LogRow & { needed: number })[] {
   return sql.all(`
     SELECT ${LOG}, iif(id IS NULL, (SELECT max(base_end) FROM logs fork WHERE fork.base = logs.log), head) + 0.0 AS needed
     FROM logs`)
+}
+
+/** Every stored checksum of a head, header and summary, as one. */
+export function stamp(sql: Connection): string {
+  const sums = sql.get<{ sums: string }>(`SELECT concat(
+    (SELECT sum(checksum) || ' ' || count(*) FROM logs), ' ',
+    (SELECT group_concat(substr(header, 1, 8), '') FROM headers), ' ',
+    (SELECT group_concat(substr(summary, 1, 8), '') FROM summaries)) AS sums`)
+  return createHash('sha256').update(String(sums?.sums)).digest('base64url')
 }
 
 export function sizeOf(sql: Connection, id: string): number {

@@ -1,5 +1,4 @@
 // The methods of a packed file's thread, each one transaction.
-import { createHash } from 'node:crypto'
 import { type Bundle, unbundle } from '../../codec/bundle.ts'
 import type { Swap } from '../../codec/seal.ts'
 import { MiB } from '../../model/limits.ts'
@@ -21,6 +20,7 @@ export function connect(sql: Connection) {
   // Zeroing freed pages would double what sealing writes. Compaction wipes them.
   sql.database.exec('PRAGMA secure_delete = OFF; PRAGMA cache_size = -4096')
   let walPages = WAL_PAGES.smallCommits
+  let last: { mark: string; stamp: string } | undefined
   return {
     find: (id: string) => sql.read(() => queries.find(sql, id)),
     list: (query: ListQuery) => sql.read(() => queries.list(sql, query)),
@@ -29,14 +29,11 @@ export function connect(sql: Connection) {
     sizes: (ids: readonly string[]) => sql.read(() => ids.map((id) => queries.sizeOf(sql, id))),
     overruns: () => sql.read(() => queries.overruns(sql)),
 
-    /** Every stored checksum of a head, header and summary, as one. */
     stamp: () =>
       sql.read(() => {
-        const sums = sql.get<{ sums: string }>(`SELECT concat(
-          (SELECT sum(checksum) || ' ' || count(*) FROM logs), ' ',
-          (SELECT group_concat(substr(header, 1, 8), '') FROM headers), ' ',
-          (SELECT group_concat(substr(summary, 1, 8), '') FROM summaries)) AS sums`)
-        return createHash('sha256').update(String(sums?.sums)).digest('base64url')
+        const mark = sql.changeMark()
+        if (last?.mark !== mark) last = { mark, stamp: queries.stamp(sql) }
+        return last.stamp
       }),
 
     /** The blocks of all the writes come in one bundle, in order. */

@@ -52,11 +52,7 @@ export function connect(connection: Connection) {
     dropOrphans: () =>
       connection.write(() => connection.run('DELETE FROM events WHERE session_id NOT IN (SELECT id FROM sessions)')),
 
-    stamp: () =>
-      connection.read(() => {
-        const counters = connection.get<object>('SELECT data_version, total_changes() FROM pragma_data_version')
-        return [nonce, ...Object.values(counters ?? {})].join(' ')
-      }),
+    stamp: () => connection.read(() => `${nonce} ${connection.changeMark()}`),
 
     sizes: (ids: readonly string[]) =>
       connection.read(() => ids.map((id) => connection.get<{ bytes: number }>(SESSION_BYTES, id)?.bytes ?? 0)),

@@ -5,16 +5,23 @@ import type { Candidate, Change, Entry, Head, Query, SearchIndex } from './searc
 
 const IS_WANTED = `(?3 IS NULL OR substr(folder, 1, length(?3)) = ?3)
   AND (?4 IS NULL OR time >= ?4) AND (?5 IS NULL OR time < ?5)`
+// A text's key starts with the band of its weight, so the best matches of a common word need no look at the others.
+// With a band for each weight, the gaps between keys would double the index.
+const BAND_WEIGHTS = 128
+const BAND_KEYS = 2 ** 32
+const ADD_TEXT = `
+  INSERT INTO texts
+  VALUES (1 + coalesce((SELECT max(text) FROM texts WHERE text > ?1 AND text < ?1 + ${BAND_KEYS}), ?1), ?2, ?3, ?4)
+  ON CONFLICT DO NOTHING RETURNING text`
+const MATCHES = 'terms CROSS JOIN texts ON text = terms.rowid WHERE terms MATCH ?1 AND (1 << kind) & ?2'
 const findAmong = (texts: string) => `
   SELECT id, cursor, inherits_below AS inheritsBelow, kind, seq, time, chain
-  FROM (
-    SELECT text, weight FROM terms CROSS JOIN texts ON text = terms.rowid
-    WHERE terms MATCH ?1 AND ${texts} AND (1 << kind) & ?2
-    ORDER BY weight DESC, terms.rowid DESC LIMIT ?7
-  ) CROSS JOIN places USING (text) CROSS JOIN entries USING (entry)
+  FROM (SELECT text, weight FROM ${MATCHES} AND ${texts} ORDER BY weight DESC, terms.rowid DESC LIMIT ?7)
+  CROSS JOIN places USING (text) CROSS JOIN entries USING (entry)
   WHERE ${IS_WANTED}
   ORDER BY weight DESC, text DESC, time DESC, seq < inherits_below, created_at, id LIMIT ?6`
-const FIND_AMONG_ALL = findAmong('true')
+const FIND_AMONG_ALL = findAmong(`terms.rowid >= coalesce(
+  (SELECT text - text % ${BAND_KEYS} FROM ${MATCHES} ORDER BY terms.rowid DESC LIMIT 1 OFFSET ?7 - 1), 0)`)
 const FIND_AMONG_WANTED = findAmong(
   `+terms.rowid IN (SELECT text FROM entries CROSS JOIN places USING (entry) WHERE ${IS_WANTED})`,
 )
@@ -57,9 +64,10 @@ function write(sql: Connection, { generation, note, drop, texts, entries }: Chan
   if (!sql.run('UPDATE head SET generation = generation + 1, note = ? WHERE generation = ?', note, generation)) {
     return false
   }
-  const added = texts.map(({ digest, kind, weight }) => {
-    const insert = 'INSERT INTO texts (digest, kind, weight) VALUES (?, ?, ?) ON CONFLICT DO NOTHING RETURNING text'
-    return sql.get<{ text: number }>(insert, BigInt(digest), kind, weight)?.text
+  const added = texts.flatMap(({ digest, kind, weight, terms }) => {
+    const band = Math.floor(weight / BAND_WEIGHTS) * BAND_KEYS
+    const row = sql.get<{ text: number }>(ADD_TEXT, band, BigInt(digest), kind, weight)
+    return row ? { text: row.text, terms } : []
   })
   const loosened = [
     ...drop.flatMap((id) => {
@@ -69,8 +77,8 @@ function write(sql: Connection, { generation, note, drop, texts, entries }: Chan
     ...entries.flatMap((entry) => put(sql, entry)),
   ]
   // Together and in order: FTS5 starts a new segment after any other statement, and when a rowid steps back.
-  for (const [index, text] of added.entries()) {
-    if (text !== undefined) sql.run('INSERT INTO terms (rowid, list) VALUES (?, ?)', text, texts[index]?.terms ?? '')
+  for (const { text, terms } of added.sort((a, b) => a.text - b.text)) {
+    sql.run('INSERT INTO terms (rowid, list) VALUES (?, ?)', text, terms)
   }
   const unused = sql.all<{ text: number }>(
     `DELETE FROM texts WHERE text IN (SELECT value FROM json_each(?))

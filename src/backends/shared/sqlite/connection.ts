@@ -73,6 +73,13 @@ export class Connection {
     })
   }
 
+  /** Differs after any connection has changed a row. Call it in a transaction. Other connections count apart. */
+  changeMark(): string {
+    return Object.values(this.get<object>('SELECT data_version, total_changes() FROM pragma_data_version') ?? {}).join(
+      ' ',
+    )
+  }
+
   /** For statements that cannot run inside a transaction. */
   patiently<T>(work: () => T): Promise<T> {
     return patiently(this.#timeoutMs, work)
