@@ -4,17 +4,30 @@ import pg from 'pg'
 import { openStore } from '../src/index.ts'
 import { replay } from './contenders.ts'
 
-// Prepared once a connection, whatever the size of a batch. That is quicker than a list of VALUES.
-const INSERT = `INSERT INTO events SELECT $1, * FROM json_to_recordset($2)
+const RECORDS = `INSERT INTO events SELECT $1, * FROM json_to_recordset($2)
   e(seq integer, time bigint, type text, data jsonb, "sourceEventSeqs" jsonb, "surfaceOp" jsonb)`
 
-/** The usual design. It is spared validation, ownership and a head, and commits wait for no connection. */
-function openJsonb(url, connections) {
+/** Two ways to insert a batch as a row for each event. */
+const inserts = {
+  /** The usual one, which query builders make: a list of VALUES. */
+  jsonb(id, events) {
+    const values = [id]
+    const rows = events.map(({ seq, time, type, data, sourceEventSeqs, surfaceOp }) => {
+      const row = [seq, time, type, ...[data, sourceEventSeqs, surfaceOp].map((value) => JSON.stringify(value))]
+      return `($1, ${row.map((value) => `$${values.push(value)}`)})`
+    })
+    return { text: `INSERT INTO events VALUES ${rows}`, values }
+  },
+  /** The quickest that we know: one statement, prepared once a connection, which unpacks the batch's JSON. */
+  'tuned jsonb': (id, events) => ({ name: 'append', text: RECORDS, values: [id, JSON.stringify(events)] }),
+}
+
+/** Spared validation, ownership and a head, and its commits wait for no connection. */
+function openJsonb(url, connections, insert) {
   const pool = new pg.Pool({ connectionString: url, max: connections })
   async function create(header) {
     await pool.query('INSERT INTO sessions VALUES ($1, $2)', [header.id, header])
-    const append = (events) => pool.query({ name: 'append', text: INSERT, values: [header.id, JSON.stringify(events)] })
-    return { append, async close() {} }
+    return { append: (events) => pool.query(insert(header.id, events)), async close() {} }
   }
   return { create, close: () => pool.end() }
 }
@@ -25,7 +38,7 @@ for await (const [message] of on(process, 'message', { close: ['disconnect'] }))
   if (message.sessions) sessions = message.sessions
   else {
     const { name, url } = message
-    await replay(name === 'jsonb' ? openJsonb(url, sessions.length) : await openStore(url), sessions)
+    await replay(name in inserts ? openJsonb(url, sessions.length, inserts[name]) : await openStore(url), sessions)
   }
   process.send('done')
 }

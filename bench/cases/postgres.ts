@@ -15,6 +15,12 @@ const JSONB_TABLES = `
     session_id text COLLATE "C", seq integer, time bigint NOT NULL, type text NOT NULL, data jsonb NOT NULL,
     source_event_seqs jsonb, surface_op jsonb, PRIMARY KEY (session_id, seq))`
 
+const jsonb = {
+  schema: 'public',
+  make: (url) => runSql(url, `CREATE SCHEMA public; ${JSONB_TABLES}`),
+  count: async (url) => Number((await runSql(url, 'SELECT count(*) FROM events'))[0].count),
+}
+
 /** Each contender has a schema, in which `make` creates its tables and `count` counts the events that it kept. */
 const designs = {
   turnkeep: {
@@ -28,11 +34,8 @@ const designs = {
       return count
     },
   },
-  jsonb: {
-    schema: 'public',
-    make: (url) => runSql(url, `CREATE SCHEMA public; ${JSONB_TABLES}`),
-    count: async (url) => Number((await runSql(url, 'SELECT count(*) FROM events'))[0].count),
-  },
+  jsonb,
+  'tuned jsonb': jsonb,
 }
 
 async function startClient() {
@@ -73,24 +76,23 @@ export async function run({ corpus, folder, rounds }: Setting): Promise<Row[]> {
       const team = clients.slice(0, processes)
       const shares = team.map((_, place) => sessions.filter((_, index) => index % processes === place))
       await Promise.all(team.map((client, place) => client.ask({ sessions: shares[place] })))
-      const times = { turnkeep: [], jsonb: [] }
+      const times = { turnkeep: [], jsonb: [], 'tuned jsonb': [] }
       for (let round = 0; round < rounds; round++) {
-        for (const [name, { schema, make }] of Object.entries(designs)) {
+        for (const [name, { schema, make, count }] of Object.entries(designs)) {
           await runSql(url, `DROP SCHEMA IF EXISTS ${schema} CASCADE`)
           await make(url)
           await runSql(url, 'CHECKPOINT')
           const ms = await timed(() => Promise.all(team.map((client) => client.ask({ name, url }))))
           times[name].push(ms / batches.length)
+          if ((await count(url)) !== eventCount) throw new Error(`${name} did not keep all ${eventCount} events.`)
         }
       }
       const work = `PostgreSQL, ${SESSIONS} sessions from ${processes} ${processes === 1 ? 'process' : 'processes'}`
-      rows.push(compared(work, 'ms a batch', times, 'jsonb', 3))
+      for (const over of ['jsonb', 'tuned jsonb']) {
+        rows.push(compared(work, 'ms a batch', { turnkeep: times.turnkeep, [over]: times[over] }, over, 3))
+      }
     }
-    const sizes = {}
-    for (const [name, { schema, count }] of Object.entries(designs)) {
-      if ((await count(url)) !== eventCount) throw new Error(`${name} did not keep all ${eventCount} events.`)
-      sizes[name] = [await megabytes(url, schema)]
-    }
+    const sizes = { turnkeep: [await megabytes(url, 'turnkeep')], jsonb: [await megabytes(url, jsonb.schema)] }
     return [...rows, compared('PostgreSQL, size after VACUUM', 'MB', sizes, 'jsonb', 20)]
   } finally {
     for (const client of clients) client.stop()

@@ -1,6 +1,5 @@
 // What the server answers. Each is one statement, and so one snapshot.
-import { type Bundle, bundle } from '../../codec/bundle.ts'
-import type { Block } from '../../codec/encode.ts'
+import type { Bundle } from '../../codec/bundle.ts'
 import type { ListQuery } from '../../store/backend.ts'
 import { FETCH_BYTES, type LogRow, type SessionRow } from '../shared/blocks/engine.ts'
 import type { Sql } from './sql.ts'
@@ -38,19 +37,21 @@ export function list(sql: Sql, { cwd, parent, after, limit }: ListQuery): Promis
   )
 }
 
+/** As one row, since a row for each of a thousand loose blocks costs more than their bytes. */
 export async function blocks(sql: Sql, log: number, from: number, to: number): Promise<Bundle> {
-  const found = await sql.query<Block>(
-    `SELECT start, bytes FROM (
+  const [found] = await sql.query<{ bytes: Buffer | null; marks: [start: number, size: number][] | null }>(
+    `SELECT string_agg(bytes, '' ORDER BY start) AS bytes, json_agg(ARRAY[start, length(bytes)] ORDER BY start) AS marks
+     FROM (
        SELECT *, sum(length(bytes)) OVER run - first_value(length(bytes)) OVER run - length(bytes) AS before
        FROM (
          SELECT start, bytes FROM blocks WHERE log = $1 AND start < $3
            AND start >= coalesce((SELECT start FROM blocks WHERE log = $1 AND start <= $2 ORDER BY start DESC LIMIT 1), $2)
          ORDER BY start LIMIT ${FETCH_BLOCKS}
        ) next WINDOW run AS (ORDER BY start ROWS UNBOUNDED PRECEDING)
-     ) sized WHERE before < ${FETCH_BYTES} ORDER BY start`,
+     ) sized WHERE before < ${FETCH_BYTES}`,
     [log, from, Math.min(to, Number.MAX_SAFE_INTEGER)],
   )
-  return bundle(found)
+  return { bytes: found?.bytes ?? new Uint8Array(), marks: Float64Array.from(found?.marks?.flat() ?? []) }
 }
 
 export function logs(sql: Sql): Promise<(LogRow & { needed: number })[]> {
