@@ -23,7 +23,7 @@ export interface Pruning extends Removals {
   unreadable: Unreadable[]
 }
 
-/** Removes sessions by age, directory or total size. Their forks stay whole, and live sessions stay. */
+/** Removes sessions by age, directory or total size. Forks stay whole. Live sessions stay, as do subagents of any that stay. */
 export async function prune(store: Store, options: PruneOptions): Promise<Pruning> {
   const plan = await planPrune(store, options)
   return options.dryRun ? plan : { ...plan, ...(await removePlanned(store, plan, options.onProgress)) }
@@ -52,16 +52,26 @@ export async function planPrune(store: Store, options: PruneOptions): Promise<Pr
     (olderThan === undefined || lastUsed(info) < olderThan) &&
     (cwd === undefined || segmentsBelow(cwd, info.header.cwd) !== undefined)
   const candidates = sessions.filter(isCandidate).sort((a, b) => lastUsed(a) - lastUsed(b))
+  const stored = new Set<string | undefined>(sessions.map(({ header }) => header.id))
+  // A subagent's log rests once its task is done, however long its parent stays in use.
+  const byParent = Map.groupBy(candidates, ({ header: { origin, parentSession } }) =>
+    origin === 'subagent' && stored.has(parentSession) ? parentSession : undefined,
+  )
   return host.use(async (backend) => {
     const plan: Pruning = { removed: [], skipped: [], unreadable }
     const ids = (maxSize === undefined ? candidates : sessions).map(({ header }) => header.id)
     const sizes = new Map((await backend.upkeep.sizes(ids)).map((bytes, index) => [ids[index], bytes]))
     let total = [...sizes.values()].reduce((sum, bytes) => sum + bytes, 0)
-    for (const info of candidates) {
-      if (maxSize !== undefined && total <= maxSize) break
+    const take = async (info: SessionInfo) => {
       const { id } = info.header
       const bytes = sizes.get(id) ?? 0
-      if (await planRemoval(backend, plan, { id, bytes, info })) total -= bytes
+      if (!(await planRemoval(backend, plan, { id, bytes, info }))) return
+      total -= bytes
+      for (const subagent of byParent.get(id) ?? []) await take(subagent)
+    }
+    for (const info of byParent.get(undefined) ?? []) {
+      if (maxSize !== undefined && total <= maxSize) break
+      await take(info)
     }
     return plan
   })

@@ -33,6 +33,22 @@ describe.each(backends)('$name', (backend) => {
     expect(idsOf(await store.list())).toHaveLength(3)
   })
 
+  test('a subagent goes only with its parent, or once that is gone', async () => {
+    const store = await aged(backend)
+    for (const parentSession of ['a', 'c', 'gone']) {
+      const header = { id: `of-${parentSession}`, createdAt: T0 - 9, parentSession, origin: 'subagent' }
+      await storeSession(
+        store,
+        header,
+        events(0, 1, () => ({ time: T0 - 9 })),
+      )
+    }
+    const going = async (options) => ids((await prune(store, { ...options, dryRun: true })).removed)
+    expect(await going({ olderThan: T0 + 1 })).toEqual(['of-gone', 'a', 'of-a'])
+    await store.open('c')
+    expect(await going({ maxSize: 0 })).toEqual(['of-gone', 'a', 'of-a', 'b'])
+  })
+
   test('a live session, a new fork of an old one, and one written to since the plan all stay', async () => {
     const store = await aged(backend)
     await (await store.fork('a', { id: 'fork', at: 2 })).close()

@@ -41,8 +41,8 @@ export function cwdOf(projectKey: string): string {
 }
 
 export function headerOf(key: SessionKey) {
-  const parentSession = key.subpath === undefined ? undefined : idOf(mainKey(key))
-  return { id: idOf(key), vocabulary: CLAUDE_VOCABULARY, cwd: cwdOf(key.projectKey), parentSession, key }
+  const descent = key.subpath !== undefined && { parentSession: idOf(mainKey(key)), origin: 'subagent' }
+  return { id: idOf(key), vocabulary: CLAUDE_VOCABULARY, cwd: cwdOf(key.projectKey), ...descent, key }
 }
 
 /** The key that a session is stored under. Undefined for any other session, such as a fork made outside the SDK. */
