@@ -9,8 +9,8 @@ import { UsageError } from './usage.ts'
 const HELP = `
 "turnkeep COMMAND --help" gives a command's options and examples.
 
-Without --store, the store is TURNKEEP_STORE, else turnkeep.db in dsh's home
-if that file exists, else turnkeep.db in your data folder.
+Without --store, the store is TURNKEEP_STORE, else that of the dsh plugin if
+there is one, else turnkeep.db in your data folder.
 
 Exit status: 0 done; 1 failed, or something was damaged or left out;
 2 wrong usage.`

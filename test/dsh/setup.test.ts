@@ -11,7 +11,7 @@ import { storeLocation } from '../../src/cli/with-store.ts'
 import { openStore } from '../../src/index.ts'
 import { cli } from '../support/cli.ts'
 import { openDshStore } from '../support/dsh-store.ts'
-import { events, storeSession } from '../support/events.ts'
+import { events, idsOf, storeSession } from '../support/events.ts'
 import { scratch } from '../support/scratch.ts'
 import { coordinatorHost } from './coordinator-host.ts'
 import { filesIn, throwAwayHome } from './home.ts'
@@ -159,4 +159,30 @@ test('an uninstall refuses during a turn, and else leaves one log a session for 
   expect((await stock.persistence.list()).map(({ id }) => id)).toEqual(['old'])
   expect((await stock.persistence.inspect('old')).events).toEqual(log(5))
   expect(existsSync(join(home, 'turnkeep.db'))).toBe(true)
+})
+
+test('a session that was written back, and then deleted, stays deleted', async () => {
+  const { home, location, logs } = throwAwayHome()
+  await using store = await openStore(location)
+  for (const id of ['kept', 'deleted'])
+    await storeSession(
+      store,
+      id,
+      events(0, 1, () => ({ ignorable: true })),
+    )
+  await uninstall(home, { tell() {} })
+  await store.delete('deleted')
+  await uninstall(home, { tell() {} })
+  await using stock = await openStore(`jsonl:${logs}`)
+  expect([idsOf(await store.list()), idsOf(await stock.list())]).toEqual([['kept'], ['kept']])
+})
+
+test("between an install and dsh's next start, commands say to start dsh, and use no other store", async () => {
+  const home = scratch()
+  writeFileSync(join(home, 'cordis.patch.yml'), installed(''))
+  const env = { DSH_HOME: home, XDG_DATA_HOME: home, TURNKEEP_STORE: '' }
+  for (const args of [['ls'], ['import', home]]) {
+    expect(await cli(args, { env })).toMatchObject({ code: 1, stderr: expect.stringContaining('Start dsh once') })
+  }
+  expect(Object.keys(filesIn(home))).toEqual(['cordis.patch.yml'])
 })

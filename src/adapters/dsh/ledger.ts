@@ -13,7 +13,7 @@ interface Line {
 }
 
 /**
- * Which of a home's logs one store has taken in, and as which sessions. It lives in the home, like the logs, so it
+ * Which of a home's logs one store has taken in or written back, and as which sessions. It lives in the home, like the logs, so it
  * works for any location. A line is added only after the import that it records, so a lost one costs a second look.
  */
 export class Ledger {
@@ -40,7 +40,7 @@ export class Ledger {
     return this.#stamps.get(log) === stamp
   }
 
-  /** Sessions that were imported, and that the store no longer has. */
+  /** Sessions that have had a log, and that the store no longer has. */
   async deletedFrom(store: Store): Promise<Set<string>> {
     const { sessions, unreadable = [] } = await store.list()
     const deleted = new Set(this.#ids)

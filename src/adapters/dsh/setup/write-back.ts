@@ -48,6 +48,7 @@ export async function writeBack(
   try {
     const results = await staged(store, stage, options.compression ?? (isPlain ? 'none' : 'zstd'), options.onProgress)
     const failed = new Set(results.filter(({ error }) => error).map(({ id }) => id))
+    const ledger = await new Ledger(settings).load()
     const oldById = Map.groupBy(old, ({ id }) => id)
     for (const { id, folder, logs } of await new Catalog(stage).entries()) {
       if (failed.has(id)) continue
@@ -58,13 +59,14 @@ export async function writeBack(
         await rename(join(folder, name), join(target, name))
       }
       await syncFolder(target)
+      await ledger.add({ log: relative(root, target), stamp: '', ids: id === undefined ? [] : [id] })
       // dsh refuses a second folder with the same id, and a log with the other compression.
       const isRival = ({ compression }: LogName) => compression !== logs[0]?.compression
       for (const entry of oldById.get(id) ?? []) {
         await retire(entry, entry.folder === target ? entry.logs.filter(isRival) : entry.logs)
       }
     }
-    for (const id of await (await new Ledger(settings).load()).deletedFrom(store)) {
+    for (const id of await ledger.deletedFrom(store)) {
       for (const entry of oldById.get(id) ?? []) await retire(entry, entry.logs)
     }
     const placed = (path?: string) => path && join(root, relative(stage, path))
