@@ -49,6 +49,8 @@ export class Activity {
   readonly types: string[]
   readonly #reading: Reading
   readonly #runs = new Map<string, ToolRun>()
+  /** A reply that may have more parts. */
+  #parted: { replyId: string; call: ModelCall } | undefined
   #turn: Turn | undefined
   #stepTime: number | undefined
 
@@ -83,17 +85,22 @@ export class Activity {
 
   /** What is still open. */
   *end(): Iterable<Act> {
+    if (this.#parted) yield this.#parted.call
     yield* this.#runs.values()
     if (this.#turn) yield this.#turn
+    this.#parted = undefined
     this.#runs.clear()
     this.#turn = undefined
     this.#stepTime = undefined
   }
 
-  *#reply({ provider, model, usage, toolCalls }: PlainMessage, start: Start): Iterable<Act> {
+  *#reply({ provider, model, usage, replyId, toolCalls }: PlainMessage, start: Start): Iterable<Act> {
     const durationMs = this.#stepTime === undefined ? undefined : Math.max(0, start.time - this.#stepTime)
     this.#stepTime = undefined
-    yield { kind: 'model', ...start, ...usage, provider, model, durationMs }
+    const reply: ModelCall = { kind: 'model', ...start, ...usage, provider, model, durationMs }
+    if (this.#parted && this.#parted.replyId !== replyId) yield this.#parted.call
+    this.#parted = replyId === undefined ? undefined : { replyId, call: reply }
+    if (!this.#parted) yield reply
     for (const call of toolCalls) {
       // Some providers number their calls afresh in each reply.
       const earlier = this.#runs.get(call.id)

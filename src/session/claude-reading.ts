@@ -1,12 +1,23 @@
 // A session of the Claude Agent SDK has one event for each transcript entry, under the entry's type.
 import type { JsonObject } from '../model/types.ts'
+import { isCount } from '../model/validate.ts'
 import { fieldsOf, textOr } from './message-of.ts'
-import { blocksOf, type PlainMessage, plainMessage, textOf } from './read-message.ts'
+import { blocksOf, type PlainMessage, plainMessage, textOf, usageOf } from './read-message.ts'
 import type { Reading } from './reading.ts'
 
 export const CLAUDE_VOCABULARY = 'claude-agent-sdk'
 
-function reply({ content, model }: JsonObject): PlainMessage {
+/** Tokens that were written to the cache are input like any other. */
+function tokensOf(usage: JsonObject) {
+  const inputs = [usage.input_tokens, usage.cache_creation_input_tokens].filter(isCount)
+  return usageOf({
+    inputTokens: inputs.length > 0 ? inputs.reduce((sum, count) => sum + count) : null,
+    outputTokens: usage.output_tokens ?? null,
+    cacheReadTokens: usage.cache_read_input_tokens ?? null,
+  })
+}
+
+function reply({ id, content, model, usage }: JsonObject): PlainMessage {
   return plainMessage('assistant', {
     text: textOf(content),
     reasoning: blocksOf(content, 'thinking')
@@ -18,6 +29,8 @@ function reply({ content, model }: JsonObject): PlainMessage {
       arguments: JSON.stringify(block.input ?? {}),
     })),
     model: textOr(model, undefined),
+    usage: tokensOf(fieldsOf(usage)),
+    replyId: textOr(id, undefined),
   })
 }
 

@@ -20,6 +20,8 @@ export interface PlainMessage {
   toolCalls: ToolCall[]
   toolResults: PlainResult[]
   usage?: Usage
+  /** Shared by messages that are parts of one reply. The last has the reply's usage. */
+  replyId?: string
   provider?: string
   model?: string
 }
@@ -42,7 +44,7 @@ export function textOf(content: unknown, type = 'text'): string {
     .join('\n')
 }
 
-function usageOf(usage: Json | undefined): Usage | undefined {
+export function usageOf(usage: Json | undefined): Usage | undefined {
   if (!isObject(usage)) return undefined
   const fields = USAGE_FIELDS.filter((field) => typeof usage[field] === 'number')
   return Object.fromEntries(fields.map((field) => [field, usage[field]]))

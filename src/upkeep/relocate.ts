@@ -3,6 +3,7 @@ import { movedCwd } from '../model/directories.ts'
 import { sessionOwned } from '../model/failures.ts'
 import type { Unreadable } from '../model/types.ts'
 import { completeHeader, invalid } from '../model/validate.ts'
+import { CLAUDE_VOCABULARY } from '../session/claude-reading.ts'
 import { type BackedStore, backed } from '../store/backed-store.ts'
 import type { Store } from '../store/store.ts'
 import { type Skipped, skip } from './skipped.ts'
@@ -32,8 +33,9 @@ export async function relocate(
   checkValue('The old directory', from, TEXT)
   checkValue('The new directory', to, TEXT)
   const { sessions, unreadable = [] } = await store.list()
-  const moves = sessions.flatMap(({ header: { id, cwd = '' } }) => {
-    const moved = movedCwd(cwd, from, to)
+  const moves = sessions.flatMap(({ header: { id, cwd = '', vocabulary } }) => {
+    // The SDK finds its sessions by this text, which is its project key even where it looks like a path.
+    const moved = vocabulary === CLAUDE_VOCABULARY ? undefined : movedCwd(cwd, from, to)
     return moved === undefined ? [] : [{ id, from: cwd, to: moved }]
   })
   const result: Relocation = { moved: [], skipped: [], unreadable }

@@ -1,7 +1,9 @@
 import './support.ts'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, test } from 'vitest'
 import { claudeSessionStore } from '../../src/adapters/claude/index.ts'
 import { openAISession } from '../../src/adapters/openai/index.ts'
+import { prune, relocate, stats } from '../../src/index.ts'
 import { freshStore } from '../support/backends.ts'
 import { cli } from '../support/cli.ts'
 import { entry, packed, said } from './support.ts'
@@ -47,4 +49,31 @@ test("both SDKs' sessions have titles and transcripts, and can be searched", asy
     ['1000', 4],
     ['chat', 0],
   ])
+})
+
+test("a reply of Claude's that takes several entries counts once, with its last usage", async () => {
+  const { store } = await freshStore(packed)
+  const part = (uuid, id, output_tokens) => {
+    const usage = { input_tokens: 3, cache_creation_input_tokens: 40, cache_read_input_tokens: 500, output_tokens }
+    return { type: 'assistant', uuid, message: { id, model: 'm', usage, content: [] } }
+  }
+  const entries = [part('0', 'a', 1), entry('1'), part('2', 'a', 7), part('3', 'b', 20)]
+  await claudeSessionStore(store).append({ projectKey: '-app', sessionId }, entries)
+  expect((await stats(store)).usage).toMatchObject([
+    { model: 'm', calls: 2, inputTokens: 86, cacheReadTokens: 1000, outputTokens: 27 },
+  ])
+})
+
+test("prune and relocate leave a session of Claude's whole, and where the SDK looks for it", async () => {
+  const { store } = await freshStore(packed)
+  const sessions = claudeSessionStore(store)
+  const key = { projectKey: '/work/app', sessionId }
+  await sessions.append({ ...key, subpath: 'subagents/agent-1' }, [entry('0')])
+  await sleep(5)
+  const olderThan = Date.now()
+  await sessions.append(key, [entry('1')])
+  await prune(store, { olderThan })
+  await relocate(store, '/work/app', '/work/new')
+  expect(await sessions.listSubkeys(key)).toEqual(['subagents/agent-1'])
+  expect(await sessions.listSessions('/work/app')).toMatchObject([{ sessionId }])
 })
