@@ -62,9 +62,11 @@ function summaryOf(tests: TestCase[], printed: Map<string | undefined, string[]>
 const printed = new Map<string | undefined, string[]>()
 const listener: Reporter = {
   onTestCaseResult(one) {
-    const { state } = one.result()
+    const { state, errors = [] } = one.result()
     const seconds = Math.round((one.diagnostic()?.duration ?? 0) / 1000)
     if (state !== 'skipped') console.log(`${state} in ${seconds} s: ${fileOf(one)} > ${one.fullName}`)
+    // The full report comes only at the end, which may be an hour away.
+    for (const { message, diff = '' } of errors) console.log(`${message}\n${diff}`)
   },
   onUserConsoleLog({ type, taskId, content }) {
     if (type === 'stdout') printed.set(taskId, [...(printed.get(taskId) ?? []), content.trim()])

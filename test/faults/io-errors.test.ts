@@ -13,7 +13,8 @@ const TITLES = '0,1,2,3,4,5'
 const CODES = {
   // SQLite takes EIO from a read for damage.
   EIO: (call) => (call === 'pread64' ? ['STORAGE_FAILED', 'CORRUPT'] : ['STORAGE_FAILED']),
-  ENOSPC: () => ['STORAGE_FULL'],
+  // SQLite hides why the WAL's index could not grow. turnkeep then asks the disk, which here has room.
+  ENOSPC: (call, phase) => ['STORAGE_FULL', ...(call === 'pwrite64' && phase === 'open' ? ['STORAGE_FAILED'] : [])],
   EROFS: () => ['READ_ONLY', 'STORAGE_FAILED'],
 }
 
@@ -21,7 +22,7 @@ const CODES = {
 const QUICK = {
   packed: ['stream fsync EIO', 'seal pwrite64 ENOSPC', 'seal fsync EIO'],
   rows: ['stream pwrite64 EIO'],
-  'jsonl zstd': ['stream fdatasync EIO', 'stream write EROFS'],
+  'jsonl zstd': ['stream fdatasync EIO', 'stream write EROFS', 'read statx EIO'],
 }
 
 function filesOf(location) {
@@ -79,7 +80,9 @@ withStrace(() => {
         })
         if (!said) continue
         const reports = said.filter(({ kind }) => kind)
-        const unfit = reports.filter(({ name, code }) => name !== 'TurnkeepError' || !CODES[error](call).includes(code))
+        const unfit = reports.filter(
+          ({ name, code }) => name !== 'TurnkeepError' || !CODES[error](call, phase).includes(code),
+        )
         expect.soft(unfit, label).toEqual([])
         if (/write|sync/.test(call) && (phase === 'stream' || (phase === 'seal' && !isLongRun))) {
           expect.soft(reports[0], label).toMatchObject({ phase, kind: phase === 'seal' ? 'warning' : 'error' })

@@ -11,7 +11,7 @@ import { fileStamp, type LogFile, withLog } from './log-file.ts'
 export const OWN_FOLDER = '.turnkeep'
 const FOLDERS_AT_ONCE = 16
 
-type Head = { line: SessionHeader } | { line?: undefined; reason: string }
+type Head = { line: SessionHeader } | { line?: undefined; reason: string; cause?: unknown }
 
 /** A session's folder. */
 export type Entry = Head & {
@@ -128,9 +128,10 @@ export class Catalog {
       if (hasCode(error, 'ENOENT', 'ENOTDIR')) return undefined
       if (!hasCode(error, 'LIMIT_EXCEEDED', 'EACCES', 'EPERM', 'EISDIR', 'ELOOP', 'EIO')) throw error
       // Behind a project that cannot be entered, every name fails alike, whether a session has it or not.
-      if (path === folder && !(await fileStamp(folder).catch(() => undefined))) return undefined
+      if (path === folder && !hasCode(error, 'EIO') && !(await fileStamp(folder).catch(() => undefined)))
+        return undefined
       const isSession = dirname(folder) !== this.#root
-      return { reason: messageOf(error), folder, path, logs, id: isSession ? named : undefined }
+      return { reason: messageOf(error), cause: error, folder, path, logs, id: isSession ? named : undefined }
     }
   }
 

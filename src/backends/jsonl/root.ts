@@ -1,6 +1,6 @@
 import { join } from 'node:path'
 import { hasCode } from '../../model/errors.ts'
-import { corrupt, sessionNotFound } from '../../model/failures.ts'
+import { corrupt, sessionNotFound, storageError } from '../../model/failures.ts'
 import type { SessionEvent, SessionHeader, SessionInfo } from '../../model/types.ts'
 import type { Range } from '../../store/backend.ts'
 import { AsideFolder } from '../shared/aside-folder.ts'
@@ -21,6 +21,11 @@ export interface Stored {
   line: SessionHeader
   survey: Survey
   info: SessionInfo
+}
+
+interface Failure {
+  reason: string
+  cause?: unknown
 }
 
 /** A folder in dsh's layout, and what has been learnt of its logs. */
@@ -62,13 +67,13 @@ export class Root {
   async stored(id: string): Promise<Stored | undefined> {
     const entry = await this.catalog.find(id)
     const stored = entry && (await unlessMissing(this.inspect(entry)))
-    if (stored && 'reason' in stored) throw corrupt(id, this.location, stored)
+    if (stored && 'reason' in stored) throw this.#unreadable(id, stored)
     return stored
   }
 
-  async inspect(entry: Entry): Promise<Stored | { reason: string }> {
+  async inspect(entry: Entry): Promise<Stored | Failure> {
     const { line, folder, path } = entry
-    if (!line) return { reason: entry.reason }
+    if (!line) return { reason: entry.reason, cause: entry.cause }
     const [header, summary, stamp] = await Promise.all([readHeader(folder, line), readSummary(folder), fileStamp(path)])
     if (!header) return { reason: `its header, in ${headerFile(line)}, does not read` }
     const known = this.#surveys.get(path)
@@ -85,7 +90,7 @@ export class Root {
 
   async *read(id: string, range: Range): AsyncGenerator<SessionEvent[]> {
     const entry = await this.entry(id)
-    if (!entry.line) throw corrupt(id, this.location, entry)
+    if (!entry.line) throw this.#unreadable(id, entry)
     try {
       yield* this.openLogs.read(entry.path, (file) => this.#pages(id, file, range))
     } catch (error) {
@@ -96,6 +101,11 @@ export class Root {
   /** Call after changing a log other than by appending. */
   forget(path: string): void {
     this.#surveys.delete(path)
+  }
+
+  /** An I/O error may pass, and says nothing of the log. */
+  #unreadable(id: string, { reason, cause }: Failure): Error {
+    return hasCode(cause, 'EIO') ? storageError(cause, this.location) : corrupt(id, this.location, { reason })
   }
 
   async *#pages(id: string, file: LogFile, range: Range): AsyncGenerator<SessionEvent[]> {
