@@ -7,7 +7,9 @@ import { isBusy } from './driver.ts'
 
 export const MEMORY = ':memory:'
 export const MAX_WAL_BYTES = 8 * MiB
-const COMMITS_BETWEEN_WAL_CHECKS = 64
+/** Few, since many processes may each add to the WAL. Doubled after each try that fails, which keeps writers waiting. */
+const COMMITS_BETWEEN_WAL_CHECKS = { least: 8, most: 1024 }
+const WAL_WAIT_MS = 250
 
 /** Repeats `work` while another connection holds a lock. The thread stays free to serve reads meanwhile. */
 export async function patiently<T>(timeoutMs: number, work: () => T): Promise<T> {
@@ -31,6 +33,7 @@ export class Connection {
   readonly #inode: bigint | undefined
   readonly #statements = new Map<string, StatementSync>()
   #commits = 0
+  #walCheckAt = COMMITS_BETWEEN_WAL_CHECKS.least
 
   constructor(database: DatabaseSync, path: string, timeoutMs: number) {
     this.database = database
@@ -68,7 +71,11 @@ export class Connection {
         this.#checkFile()
         return work()
       })
-      if (++this.#commits % COMMITS_BETWEEN_WAL_CHECKS === 0) this.#boundWal()
+      if (++this.#commits === this.#walCheckAt) {
+        const { least, most } = COMMITS_BETWEEN_WAL_CHECKS
+        this.#walCheckAt = this.#boundWal() ? least : Math.min(2 * this.#commits, most)
+        this.#commits = 0
+      }
       return result
     })
   }
@@ -128,13 +135,14 @@ export class Connection {
     throw new TurnkeepError('OWNERSHIP_LOST', message, { location: this.path })
   }
 
-  /** Overlapping readers can keep SQLite's own checkpoints from ever restarting the WAL. */
-  #boundWal(): void {
+  /** Overlapping readers can keep SQLite's own checkpoints from ever restarting the WAL. False if it stays large. */
+  #boundWal(): boolean {
     try {
       const size = statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0
-      if (size > MAX_WAL_BYTES) this.emptyWal(50)
+      return size <= MAX_WAL_BYTES || this.emptyWal(WAL_WAIT_MS)
     } catch {
       // The commit stands whatever happens here, and a later one tries again.
+      return false
     }
   }
 }
