@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { rm, stat } from 'node:fs/promises'
+import { rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { headMoved, ownershipLost } from '../../model/failures.ts'
 import type { SessionEvent, SessionHeader, SetAside } from '../../model/types.ts'
@@ -10,7 +10,6 @@ import { checkFolderName } from './layout.ts'
 import { eventText, pagesText } from './log/write-log.ts'
 import { LogAppender } from './log-appender.ts'
 import type { LogCreator, NewLog } from './log-creator.ts'
-import { identityOf } from './log-file.ts'
 import { cutLog } from './rewrite.ts'
 import type { Root, Stored } from './root.ts'
 import { ASIDE_FOLDER, writeSummary } from './sidecars.ts'
@@ -23,6 +22,8 @@ export class JsonlClaim implements Claim<Buffer[]> {
   #loaded: Stored | undefined
   /** Absent until the log is created, or loaded without a hole. */
   #appender: LogAppender | undefined
+  /** A log that a failed first append left, and that would be in the way of the next. */
+  #debris: string | undefined
 
   constructor(root: Root, creator: LogCreator, id: string, lock: Lock) {
     this.#root = root
@@ -115,11 +116,12 @@ export class JsonlClaim implements Claim<Buffer[]> {
 
   async #create(log: NewLog): Promise<void> {
     this.#checkLock()
-    const { path, compression } = await this.#creator.create(log)
-    const stats = await stat(path, { bigint: true })
-    const size = Number(stats.size)
-    const identity = identityOf(stats)
-    this.#appender = new LogAppender({ path, identity, size, compression, isLineOpen: false, isNameSynced: true })
+    if (this.#debris) await rm(this.#debris, { force: true })
+    this.#debris = undefined
+    const onDebris = (path: string) => {
+      this.#debris = path
+    }
+    this.#appender = new LogAppender(await this.#creator.create({ ...log, onDebris }))
   }
 
   #checkLock(): void {

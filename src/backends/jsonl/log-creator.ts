@@ -1,4 +1,4 @@
-import { readdir, rm, rmdir } from 'node:fs/promises'
+import { readdir, rm, rmdir, stat } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { hasCode, quote, TurnkeepError } from '../../model/errors.ts'
@@ -10,6 +10,8 @@ import type { Lock } from '../shared/locks.ts'
 import { checkFolderName, headerLine, logName, logsAmong, sessionFolder } from './layout.ts'
 import type { Compression } from './log/pieces.ts'
 import { storedLog } from './log/write-log.ts'
+import type { LogEnd } from './log-appender.ts'
+import { identityOf } from './log-file.ts'
 import type { Root } from './root.ts'
 import { headerFile, SUMMARY_FILE, writeHeader, writeSummary } from './sidecars.ts'
 
@@ -21,6 +23,8 @@ export interface NewLog {
   header: SessionHeader
   text: AsyncIterable<Buffer> | Iterable<Buffer>
   summary?: Summary
+  /** Called with the log's path if storing it failed, and so did removing it. */
+  onDebris?(path: string): void
 }
 
 /** Refuses a folder that holds another session, as on a disk that takes two ids for one because it ignores case. */
@@ -63,11 +67,11 @@ export class LogCreator {
   }
 
   /** Stores a log durably, whole or not at all. */
-  async create(log: NewLog): Promise<{ path: string; compression: Compression }> {
+  async create(log: NewLog): Promise<LogEnd> {
     const lock = await this.#firstLogLock()
     try {
       const compression = (await this.compressionInUse()) ?? this.#wanted ?? 'zstd'
-      return { path: await this.#write(log, compression), compression }
+      return await this.#write(log, compression)
     } finally {
       await lock?.release()
     }
@@ -90,24 +94,27 @@ export class LogCreator {
     return undefined
   }
 
-  async #write({ header, text, summary }: NewLog, compression: Compression): Promise<string> {
+  async #write({ header, text, summary, onDebris }: NewLog, compression: Compression): Promise<LogEnd> {
     const root = this.#root
     const line = headerLine(header)
     const folder = sessionFolder(root.path, line)
     if ((await root.catalog.named(header.id)).length > 0) throw sessionExists(header.id, root.location)
     await checkVacant(root, folder, header.id)
-    const name = logName(header.version, compression)
+    const path = join(folder, logName(header.version, compression))
     try {
       await makeFolder(folder)
       // Whoever made these folders may not have synced them yet, or may have died first.
       await Promise.all([syncFolder(root.path), syncFolder(dirname(folder))])
       await Promise.all([writeHeader(folder, line, header), writeSummary(folder, summary)])
-      root.forget(join(folder, name))
-      await replaceFile(join(folder, name), storedLog(line, text, compression))
-      return join(folder, name)
+      root.forget(path)
+      await replaceFile(path, storedLog(line, text, compression))
+      const stats = await stat(path, { bigint: true })
+      const size = Number(stats.size)
+      return { path, identity: identityOf(stats), size, compression, isLineOpen: false, isNameSynced: true }
     } catch (error) {
       // The first failure is the one that explains.
-      for (const file of [name, headerFile(line), SUMMARY_FILE]) await rm(join(folder, file)).catch(() => {})
+      await rm(path, { force: true }).catch(() => onDebris?.(path))
+      for (const file of [headerFile(line), SUMMARY_FILE]) await rm(join(folder, file)).catch(() => {})
       await rmdir(folder).catch(() => {})
       throw error
     }
