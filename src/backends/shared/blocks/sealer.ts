@@ -29,6 +29,8 @@ export class Sealer {
       const stored = await this.#engine.blocks(span.log, span.from, span.to)
       if (stored.marks.length === 0) return undefined
       const sealed = (await thread.call('seal', [stored, { ...plan, salt: span.salt }])) as Sealed
+      // A delete has cut the log short. Its last block would come back however often it was asked for the next.
+      if (sealed.end <= span.from) return undefined
       return !sealed.swap || (await this.#engine.swap(span.log, sealed.swap)) ? sealed : undefined
     } finally {
       const next = this.#waiting.shift()
