@@ -1,8 +1,10 @@
 // A client process of the PostgreSQL case. It is sent its sessions once, and writes them each time it is told where.
 import { on } from 'node:events'
 import pg from 'pg'
-import { openStore } from '../src/index.ts'
 import { replay } from './contenders.ts'
+
+// The build, as users run it. From source, each sealing thread would first have to strip the types.
+const { openStore } = await import(new URL('../dist/index.js', import.meta.url).href)
 
 const RECORDS = `INSERT INTO events SELECT $1, * FROM json_to_recordset($2)
   e(seq integer, time bigint, type text, data jsonb, "sourceEventSeqs" jsonb, "surfaceOp" jsonb)`

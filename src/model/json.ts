@@ -133,9 +133,11 @@ export function sameJson(a: unknown, b: unknown): boolean {
     return true
   }
   const keys = Object.keys(b)
+  // With b[key] in its place, V8 optimises this function and throws the code away, hundreds of times.
+  const values = Object.values(b)
   let index = 0
   for (const key in a) {
-    if (key !== keys[index++] || !sameJson((a as JsonObject)[key], (b as JsonObject)[key])) return false
+    if (key !== keys[index] || !sameJson((a as JsonObject)[key], values[index++])) return false
   }
   return index === keys.length
 }

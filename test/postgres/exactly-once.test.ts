@@ -9,7 +9,7 @@ import { proxiedStore } from './support.ts'
 const upkeep = (store, work) => backed(store).change((backend) => work(backend.upkeep))
 
 describe.runIf(hasPostgres)('a connection that is cut after COMMIT', () => {
-  test.each(['take_lease', 'create_log', 'append_blocks', 'swap_blocks', 'DELETE FROM leases'])(
+  test.each(['take_lease', 'create_log', 'append_group', 'swap_blocks', 'release_lease'])(
     'in %s goes unnoticed',
     async (statement) => {
       const { store, direct, proxy, location } = await proxiedStore()
@@ -45,7 +45,7 @@ describe.runIf(hasPostgres)('a connection that is cut after COMMIT', () => {
     const { store, direct, proxy } = await proxiedStore({ leaseMs: 100 })
     const writer = await store.create({ id: 's' })
     await writer.append(events(0, 2))
-    const cut = proxy.cutAfterCommit('append_blocks', { staysDown: true })
+    const cut = proxy.cutAfterCommit('append_', { staysDown: true })
     const appending = writer.append(events(2, 4))
     await cut
     await expect.poll(() => backed(direct).use((backend) => backend.owner('s')), { timeout: 20_000 }).toBeUndefined()
@@ -61,7 +61,7 @@ describe.runIf(hasPostgres)('a connection that is cut after COMMIT', () => {
 
 describe.runIf(hasPostgres).each([
   ['a first append', 'create_log', 0],
-  ['a later append', 'append_blocks', 2],
+  ['a later append', 'append_group', 2],
 ])('%s that failed, though it had landed', (_, statement, from) => {
   async function failed() {
     const { store, direct, proxy } = await proxiedStore({ timeoutMs: 100 })
@@ -102,7 +102,7 @@ describe.runIf(hasPostgres)('a failure', () => {
     const session = await startSession(store, { id: 's' })
     session.append('session/title', { title: 'a' })
     await session.flush()
-    proxy.cutAfterCommit('append_blocks', { staysDown: true })
+    proxy.cutAfterCommit('append_group', { staysDown: true })
     session.append('session/title', { title: 'b' })
     await expect(session.flush()).rejects.toMatchObject(failure('STORAGE_FAILED'))
     session.append('session/title', { title: 'c' })
@@ -115,7 +115,7 @@ describe.runIf(hasPostgres)('a failure', () => {
     const { store, direct, proxy } = await proxiedStore()
     const writer = await store.create({ id: 's' })
     await writer.append(events(0, 2))
-    const [deliver] = await Promise.all([proxy.hold('append_blocks'), writer.append([], { summary: { title: 'old' } })])
+    const [deliver] = await Promise.all([proxy.hold('append_group'), writer.append([], { summary: { title: 'old' } })])
     await writer.append([], { summary: { title: 'new' } })
     await deliver()
     expect((await direct.stat('s')).summary).toEqual({ title: 'new' })

@@ -8,6 +8,11 @@ import { runSql } from '../support/postgres/server.ts'
 import { hasPostgres } from '../support/postgres/shared.ts'
 import { directStore, holding } from './support.ts'
 
+const TAKE_OVER = `DO $$ BEGIN
+  UPDATE leases SET expires_at = now() WHERE id = 'a';
+  PERFORM take_lease('a', gen_random_uuid(), 'a rival', '1 minute');
+END $$`
+
 const untilFree = (store) =>
   expect.poll(() => backed(store).use((backend) => backend.owner('s')), { timeout: 20_000 }).toBeUndefined()
 
@@ -100,7 +105,7 @@ describe.runIf(hasPostgres)('appends that are made together', () => {
   })
 
   test.each([
-    ['OWNERSHIP_LOST', "UPDATE leases SET epoch = gen_random_uuid() WHERE id = 'a'"],
+    ['OWNERSHIP_LOST', TAKE_OVER],
     ['OWNERSHIP_LOST', "UPDATE logs SET checksum = 0 WHERE id = 'a'"],
     ['STORAGE_FAILED', "ALTER TABLE logs ADD CHECK (id <> 'a' OR head < 2)"],
     [

@@ -1,8 +1,10 @@
+import pg from 'pg'
+import type { Block } from '../../codec/encode.ts'
 import type { Append } from '../shared/blocks/engine.ts'
 import { groupCommit } from '../shared/group-commit.ts'
-import type { Attempts, Database } from './database.ts'
-import type { Fence } from './leases.ts'
-import { pack } from './pack.ts'
+import type { Database } from './database.ts'
+import type { Fence, Leases } from './leases.ts'
+import { pack, plainArray } from './pack.ts'
 
 /** A group waits no longer than this for the lock of one of its sessions. */
 const GROUP_LOCK_MS = 50
@@ -10,50 +12,80 @@ const GROUP_LOCK_MS = 50
 const GROUP_BYTES = 64 * 1024
 
 export type Outcome = 'stored' | 'lost' | 'moved'
-export type Appender = (fence: Fence, append: Append, onDoubt: () => void) => Promise<Outcome>
+
+export interface Write {
+  fence: Fence
+  append: Append
+}
 
 /**
- * Appends that arrive together share one statement and one commit, on a connection of `groups`. If that fails, each
- * goes on alone, so a session that is locked or refused takes no other with it.
+ * Appends that arrive together share one statement and one commit, on a connection of `groups`. Each that its group
+ * did not store goes on alone, so a session that is locked or refused takes no other with it.
  */
-export function appender(database: Database, groups: Database): Appender {
-  const attempts = { once: true, lockTimeoutMs: Math.min(GROUP_LOCK_MS, database.settings.timeoutMs) }
-  const inGroup = groupCommit((writes: [Fence, Append][]) => send(groups, writes, attempts))
-  return async (fence, append, onDoubt) => {
-    const size = append.blocks.reduce((sum, { bytes }) => sum + bytes.length, append.summary?.length ?? 0)
-    try {
-      if (size <= GROUP_BYTES) return await inGroup([fence, append])
-    } catch {
-      onDoubt()
-    }
-    return (await send(database, [[fence, append]], { onDoubt }))[0] as Outcome
+export class Appender {
+  readonly #database: Database
+  readonly #leases: Leases
+  readonly #inGroup: (write: Write) => Promise<boolean>
+
+  constructor(database: Database, groups: Database, leases: Leases) {
+    this.#database = database
+    this.#leases = leases
+    this.#inGroup = groupCommit((writes) => sendGroup(groups, writes))
+  }
+
+  /** Whether to try `inGroup`. A group renews no lease, so it is not for a store whose renewals are late. */
+  suitsGroup({ blocks, summary }: Append): boolean {
+    let size = summary?.length ?? 0
+    for (const { bytes } of blocks) size += bytes.length
+    return size <= GROUP_BYTES && !this.#leases.areLate
+  }
+
+  /** False if the write was refused. After a rejection it may or may not be stored. */
+  inGroup(write: Write): Promise<boolean> {
+    return this.#inGroup(write)
+  }
+
+  /** Checks and renews the lease itself, and retries. */
+  async alone({ fence, append }: Write, onDoubt: () => void): Promise<Outcome> {
+    const { log, expected, head, summary, blocks } = append
+    const write = { ...fence, ...head, log, expected: expected.checksum, summary }
+    const [row] = await this.#database.query<{ outcome: Outcome }>(
+      'SELECT append_alone($1, $2, $3, $4) AS outcome',
+      [JSON.stringify(write), ...pack(blocks)],
+      { onDoubt },
+    )
+    return row?.outcome as Outcome
   }
 }
 
-async function send(database: Database, writes: [Fence, Append][], attempts: Attempts): Promise<Outcome[]> {
-  const { places, packed } = pack(writes.map(([, { blocks }]) => blocks))
-  const rows = writes.map(([{ id, epoch, serial }, { log, expected, head: to, summary }], n) => {
-    const { head, updatedAt, checksum } = to
-    return {
-      n,
-      id,
-      epoch,
-      serial,
-      log,
-      expected: expected.checksum,
-      head,
-      updatedAt,
-      checksum,
-      summary,
-      places: places[n],
+async function sendGroup(database: Database, writes: Write[]): Promise<boolean[]> {
+  const schema = pg.escapeIdentifier(database.settings.schema)
+  const column = (of: (write: Write) => number | string) => plainArray(writes.map(of))
+  const blocks: Block[] = []
+  const writeOfBlock: number[] = []
+  for (const [index, { append }] of writes.entries()) {
+    for (const block of append.blocks) {
+      blocks.push(block)
+      writeOfBlock.push(index + 1)
     }
-  })
-  const held = await database.query<{ ordinal: number; is_stored: boolean }>(
-    'SELECT * FROM append_blocks($1, $2)',
-    [JSON.stringify(rows), packed],
-    attempts,
+  }
+  const [row] = await database.bare<{ refused: number[] }>(
+    `SELECT ${schema}.append_group($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) AS refused`,
+    [
+      `${schema}, pg_temp`,
+      Math.max(Math.min(GROUP_LOCK_MS, database.settings.timeoutMs), 1),
+      column(({ append }) => append.log),
+      column(({ fence }) => fence.epoch),
+      column(({ fence }) => fence.serial),
+      column(({ append }) => append.expected.checksum),
+      column(({ append }) => append.head.head),
+      column(({ append }) => append.head.updatedAt),
+      column(({ append }) => append.head.checksum),
+      writes.some(({ append }) => append.summary !== null) ? writes.map(({ append }) => append.summary) : null,
+      plainArray(writeOfBlock),
+      ...pack(blocks),
+    ],
   )
-  const outcomes = writes.map((): Outcome => 'lost')
-  for (const row of held) outcomes[row.ordinal] = row.is_stored ? 'stored' : 'moved'
-  return outcomes
+  const refused = new Set(row?.refused)
+  return writes.map((_, index) => !refused.has(index + 1))
 }

@@ -8,10 +8,9 @@ import { type Leases, nextFence, TAKEN_OVER } from './leases.ts'
 import { pack } from './pack.ts'
 
 export async function swap(database: Database, log: number, { first, last, blocks }: Swap): Promise<boolean> {
-  const { places, packed } = pack([unbundle(blocks)])
-  const values = [log, first.start, first.checksum, last.start, last.checksum, JSON.stringify(places[0]), packed]
+  const values = [log, first.start, first.checksum, last.start, last.checksum, ...pack(unbundle(blocks))]
   const [row] = await database.query<{ done: boolean }>(
-    'SELECT swap_blocks($1, $2, $3, $4, $5, $6, $7) AS done',
+    'SELECT swap_blocks($1, $2, $3, $4, $5, $6, $7, $8) AS done',
     values,
   )
   return row?.done === true

@@ -15,7 +15,6 @@ const LONGEST_PAUSE_MS = 500
 export interface Attempts {
   /** In place of the store's timeout. */
   timeoutMs?: number
-  lockTimeoutMs?: number
   /** Gives up at the first failure. */
   once?: boolean
   /** Called for each attempt that failed, and so may or may not have committed. */
@@ -72,9 +71,9 @@ export class Database implements Sql {
     })
   }
 
-  /** For a statement that cannot run in a transaction. It has no search path. */
-  async maintain(text: string, timeoutMs: number): Promise<void> {
-    await this.#retrying({ timeoutMs, once: true }, (query) => query(text))
+  /** One attempt at a statement that commits by itself. None of the store's settings apply, not even its search path. */
+  bare<Row>(text: string, values?: unknown[], timeoutMs?: number): Promise<Row[]> {
+    return this.#retrying({ timeoutMs, once: true }, (query) => query<Row>(text, values))
   }
 
   /** Call it once all that matters is done. What is still under way, such as a poll or a hint, is cut short. */
@@ -103,13 +102,13 @@ export class Database implements Sql {
     })
   }
 
-  #begin({ timeoutMs = this.settings.timeoutMs, lockTimeoutMs = timeoutMs }: Attempts, idleMs: number): string {
+  #begin({ timeoutMs = this.settings.timeoutMs }: Attempts, idleMs: number): string {
     const answerMs = Math.max(timeoutMs, LEAST_ANSWER_MS)
     // Any level but off is left alone, since it may be waiting for a standby.
     return `BEGIN ISOLATION LEVEL READ COMMITTED${this.settings.readOnly ? ' READ ONLY' : ''};
       SET LOCAL search_path = ${pg.escapeIdentifier(this.settings.schema)}, pg_temp;
       SET LOCAL statement_timeout = ${answerMs};
-      SET LOCAL lock_timeout = ${Math.max(lockTimeoutMs, 1)};
+      SET LOCAL lock_timeout = ${Math.max(timeoutMs, 1)};
       SET LOCAL idle_in_transaction_session_timeout = ${Math.min(idleMs, answerMs)};
       SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
   }

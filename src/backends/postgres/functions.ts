@@ -1,12 +1,22 @@
 // The functions that change the tables. A write is one call, so it needs one round trip.
 
-// A write is an object in JSON. Its blocks are places in one bytea, which travels in binary.
+// Blocks travel in one bytea, in binary. `edges` has the offset of each, and then the end of the last.
 export const FUNCTIONS_1 = `
-CREATE FUNCTION unpack_blocks(places jsonb, packed bytea) RETURNS TABLE (start bigint, bytes bytea)
-LANGUAGE sql IMMUTABLE AS $$
-  SELECT p.start, substring(packed FROM p.at + 1 FOR p.size)
-  FROM jsonb_to_recordset(places) p(start bigint, at integer, size integer)
+CREATE FUNCTION unpack_blocks(starts bigint[], edges integer[], packed bytea)
+RETURNS TABLE (n integer, start bigint, bytes bytea) LANGUAGE sql IMMUTABLE AS $$
+  SELECT n, starts[n], substring(packed FROM edges[n] + 1 FOR edges[n + 1] - edges[n])
+  FROM generate_subscripts(starts, 1) n
 $$;
+
+-- Copies a lease's fence to its log, where append_group checks it. Call it with the lease locked.
+-- False if the log has seen a later write of this epoch.
+CREATE FUNCTION fence_log(session text, new_epoch uuid, new_serial bigint) RETURNS boolean LANGUAGE plpgsql AS $$
+DECLARE latest bigint;
+BEGIN
+  UPDATE logs SET epoch = new_epoch, serial = greatest(new_serial, CASE WHEN epoch = new_epoch THEN serial END)
+  WHERE log = (SELECT log FROM sessions WHERE id = session) RETURNING serial INTO latest;
+  RETURN NOT FOUND OR latest = new_serial;
+END $$;
 
 -- Null if the lease was taken, else its holder. A live lease is not locked, so asking never delays its holder.
 CREATE FUNCTION take_lease(wanted text, new_epoch uuid, new_owner text, length interval) RETURNS text
@@ -21,8 +31,10 @@ BEGIN
     SET epoch = new_epoch, serial = CASE WHEN l.epoch = new_epoch THEN l.serial ELSE 0 END,
         owner = new_owner, duration = length, expires_at = clock_timestamp() + length
     WHERE l.epoch = new_epoch OR l.expires_at <= clock_timestamp();
-    IF FOUND THEN RETURN NULL; END IF;
+    EXIT WHEN FOUND;
   END LOOP;
+  PERFORM fence_log(wanted, new_epoch, 0);
+  RETURN NULL;
 END $$;
 
 -- Keeps takers out until the commit. The serial shuts out an earlier write that was given up and is still on its way.
@@ -30,30 +42,54 @@ CREATE FUNCTION hold_lease(fence jsonb) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   UPDATE leases SET serial = (fence->>'serial')::bigint, expires_at = clock_timestamp() + duration
   WHERE id = fence->>'id' AND epoch = (fence->>'epoch')::uuid AND serial <= (fence->>'serial')::bigint;
-  RETURN FOUND;
+  IF NOT FOUND THEN RETURN false; END IF;
+  RETURN fence_log(fence->>'id', (fence->>'epoch')::uuid, (fence->>'serial')::bigint);
 END $$;
 
--- Gives the ordinals of the writes whose lease held, and whether each found the head that it expected.
--- The plan is kept, so it must not be one that only suits the empty tables of a new store.
-CREATE FUNCTION append_blocks(writes jsonb, packed bytea) RETURNS TABLE (ordinal integer, is_stored boolean)
+CREATE FUNCTION release_lease(session text, held uuid) RETURNS void LANGUAGE plpgsql AS $$
+BEGIN
+  DELETE FROM leases WHERE id = session AND epoch = held;
+  IF FOUND THEN PERFORM fence_log(session, NULL, 0); END IF;
+END $$;
+
+CREATE FUNCTION append_alone(w jsonb, starts bigint[], edges integer[], packed bytea) RETURNS text
+LANGUAGE plpgsql AS $$
+BEGIN
+  IF NOT hold_lease(w) THEN RETURN 'lost'; END IF;
+  UPDATE logs l
+  SET head = r.head, updated_at = r."updatedAt", checksum = r.checksum, summary = coalesce(r.summary, l.summary)
+  FROM jsonb_to_record(w) r(expected bigint, head bigint, "updatedAt" bigint, checksum bigint, summary text)
+  WHERE l.log = (w->>'log')::bigint AND l.id = w->>'id' AND l.checksum = r.expected;
+  IF NOT FOUND THEN RETURN 'moved'; END IF;
+  INSERT INTO loose_blocks SELECT (w->>'log')::bigint, start, bytes FROM unpack_blocks(starts, edges, packed);
+  RETURN 'stored';
+END $$;
+
+-- Makes the writes that find the fence and the head that they expect, and gives the numbers of the others.
+-- It is a transaction of its own, so it makes its own settings. "writes" has the write of each block.
+-- The plans are kept, so they must not be ones that only suit the empty tables of a new store.
+CREATE FUNCTION append_group(path text, lock_ms text, keys bigint[], epochs uuid[], serials bigint[],
+  expected bigint[], heads bigint[], times bigint[], checksums bigint[], summaries text[],
+  writes integer[], starts bigint[], edges integer[], packed bytea) RETURNS integer[]
 LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off
 SET enable_mergejoin = off SET enable_bitmapscan = off SET jit = off AS $$
+DECLARE unused text; made integer[]; refused integer[] := '{}';
 BEGIN
-  RETURN QUERY WITH held AS (
-    UPDATE leases l SET serial = w.serial, expires_at = clock_timestamp() + l.duration
-    FROM jsonb_to_recordset(writes) w(n integer, id text, epoch uuid, serial bigint, log bigint, expected bigint,
-      head bigint, "updatedAt" bigint, checksum bigint, summary text, places jsonb)
-    WHERE l.id = w.id AND l.epoch = w.epoch AND l.serial <= w.serial
-    RETURNING w.*
-  ), moved AS (
-    UPDATE logs l
-    SET head = w.head, updated_at = w."updatedAt", checksum = w.checksum, summary = coalesce(w.summary, l.summary)
-    FROM held w WHERE l.log = w.log AND l.checksum = w.expected AND l.id IS NOT DISTINCT FROM w.id
-    RETURNING w.n, w.log, w.places
-  ), stored AS (
-    INSERT INTO loose_blocks SELECT w.log, b.start, b.bytes FROM moved w, unpack_blocks(w.places, packed) b
-  )
-  SELECT n, n IN (SELECT n FROM moved) FROM held;
+  unused := set_config('search_path', path, true) || set_config('lock_timeout', lock_ms, true);
+  IF current_setting('synchronous_commit') = 'off' THEN unused := set_config('synchronous_commit', 'on', true); END IF;
+  WITH moved AS (
+    UPDATE logs l SET serial = serials[n], head = heads[n], updated_at = times[n], checksum = checksums[n],
+      summary = coalesce(summaries[n], l.summary)
+    FROM generate_subscripts(keys, 1) n
+    WHERE l.log = keys[n] AND l.epoch = epochs[n] AND l.serial <= serials[n] AND l.checksum = expected[n]
+    RETURNING n
+  ) SELECT ARRAY(SELECT n FROM moved) INTO made;
+  IF cardinality(made) < cardinality(keys) THEN
+    refused := ARRAY(SELECT generate_subscripts(keys, 1) EXCEPT SELECT unnest(made));
+  END IF;
+  INSERT INTO loose_blocks SELECT keys[writes[n]], start, bytes FROM unpack_blocks(starts, edges, packed)
+  WHERE writes[n] <> ALL (refused);
+  RETURN refused;
 END $$;
 
 -- Takes the id from a log, and drops what no fork inherits. If that is all of it, its base may be next.
@@ -62,7 +98,7 @@ CREATE FUNCTION drop_log(doomed bigint) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE here record; needed bigint;
 BEGIN
   PERFORM FROM logs WHERE log = doomed FOR UPDATE;
-  UPDATE logs SET id = NULL, cwd = NULL, parent = NULL, header = NULL, summary = NULL WHERE log = doomed;
+  UPDATE logs SET id = NULL, cwd = NULL, parent = NULL, header = NULL, summary = NULL, epoch = NULL WHERE log = doomed;
   LOOP
     SELECT id, base INTO here FROM logs WHERE log = doomed FOR UPDATE;
     EXIT WHEN NOT FOUND OR here.id IS NOT NULL;
@@ -75,7 +111,8 @@ BEGIN
   END LOOP;
 END $$;
 
-CREATE FUNCTION create_log(w jsonb, packed bytea, OUT outcome text, OUT new_log bigint) LANGUAGE plpgsql AS $$
+CREATE FUNCTION create_log(w jsonb, starts bigint[], edges integer[], packed bytea, OUT outcome text,
+  OUT new_log bigint) LANGUAGE plpgsql AS $$
 DECLARE source bigint := w#>>'{source,log}'; replaced bigint;
 BEGIN
   IF NOT hold_lease(w) THEN outcome := 'lost'; RETURN; END IF;
@@ -86,12 +123,12 @@ BEGIN
     PERFORM FROM logs WHERE log = source AND id = w#>>'{source,id}' FOR SHARE;
     IF NOT FOUND THEN outcome := 'sourceGone'; RETURN; END IF;
   END IF;
-  INSERT INTO logs (id, salt, head, updated_at, checksum, base, base_end, cwd, parent, header, summary)
+  INSERT INTO logs (id, salt, head, updated_at, checksum, base, base_end, cwd, parent, header, summary, epoch, serial)
   SELECT * FROM jsonb_to_record(w) r(id text, salt bigint, head bigint, "updatedAt" bigint, checksum bigint,
-    base bigint, "baseEnd" bigint, cwd text, parent text, text text, summary text)
+    base bigint, "baseEnd" bigint, cwd text, parent text, text text, summary text, epoch uuid, serial bigint)
   RETURNING log INTO new_log;
   INSERT INTO sessions VALUES (w->>'id', new_log) ON CONFLICT (id) DO UPDATE SET log = new_log;
-  INSERT INTO loose_blocks SELECT new_log, * FROM unpack_blocks(w->'places', packed);
+  INSERT INTO loose_blocks SELECT new_log, start, bytes FROM unpack_blocks(starts, edges, packed);
   IF replaced IS NOT NULL THEN PERFORM drop_log(replaced); END IF;
   outcome := 'stored';
 END $$;
@@ -108,7 +145,7 @@ END $$;
 
 -- Its locks keep out deletes and other swaps, but not appends. Also true if this very swap was made before.
 CREATE FUNCTION swap_blocks(swapped bigint, first_start bigint, first_sum bytea, last_start bigint, last_sum bytea,
-  places jsonb, packed bytea) RETURNS boolean LANGUAGE plpgsql AS $$
+  starts bigint[], edges integer[], packed bytea) RETURNS boolean LANGUAGE plpgsql AS $$
 BEGIN
   PERFORM pg_advisory_xact_lock(hashtextextended(current_schema(), swapped));
   PERFORM FROM logs WHERE log = swapped FOR KEY SHARE;
@@ -116,10 +153,10 @@ BEGIN
   AND EXISTS (SELECT FROM blocks WHERE log = swapped AND start = last_start AND substring(bytes FOR 4) = last_sum) THEN
     DELETE FROM loose_blocks WHERE log = swapped AND start BETWEEN first_start AND last_start;
     DELETE FROM sealed_blocks WHERE log = swapped AND start BETWEEN first_start AND last_start;
-    INSERT INTO sealed_blocks SELECT swapped, * FROM unpack_blocks(places, packed);
+    INSERT INTO sealed_blocks SELECT swapped, start, bytes FROM unpack_blocks(starts, edges, packed);
     RETURN true;
   END IF;
-  RETURN NOT EXISTS (SELECT FROM unpack_blocks(places, packed) b WHERE NOT EXISTS (
+  RETURN NOT EXISTS (SELECT FROM unpack_blocks(starts, edges, packed) b WHERE NOT EXISTS (
     SELECT FROM sealed_blocks s WHERE s.log = swapped AND s.start = b.start AND s.bytes = b.bytes));
 END $$;
 
@@ -139,7 +176,8 @@ BEGIN
     DELETE FROM sessions WHERE id = old_id AND log = change.log;
     INSERT INTO sessions VALUES (change.id, change.log) ON CONFLICT DO NOTHING;
     IF NOT FOUND THEN RAISE 'exists'; END IF;
-    UPDATE logs SET id = change.id, cwd = change.cwd, parent = change.parent, header = change.text WHERE log = change.log;
+    UPDATE logs SET id = change.id, cwd = change.cwd, parent = change.parent, header = change.text, epoch = NULL
+    WHERE log = change.log;
   END LOOP;
 EXCEPTION WHEN raise_exception THEN
   IF SQLERRM NOT IN ('lost', 'gone', 'exists') THEN RAISE; END IF;

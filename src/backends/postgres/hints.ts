@@ -26,10 +26,19 @@ export class Hints {
     this.#channel = `turnkeep_${idDigest(database.settings.schema)}`
   }
 
-  /** Sent apart from the commit: transactions that notify take turns on one lock, each with its own fsync. */
-  changed(id: string): void {
-    this.#changed.add(id)
-    if (!this.#isSending) void this.#send()
+  /**
+   * Gives what to call after each change of a session. One that follows another within the pause needs no hint:
+   * a follower that has just seen a change polls as often.
+   */
+  hinter(id: string): () => void {
+    let changedAt = -Infinity
+    return () => {
+      const wasQuiet = performance.now() - changedAt > PAUSE_MS
+      changedAt = performance.now()
+      if (!wasQuiet) return
+      this.#changed.add(id)
+      if (!this.#isSending) void this.#send()
+    }
   }
 
   watch(id: string, wake: () => void): () => void {
@@ -47,13 +56,14 @@ export class Hints {
     this.#hangUp()
   }
 
+  /** Sent apart from the commit: transactions that notify take turns on one lock, each with its own fsync. */
   async #send(): Promise<void> {
     this.#isSending = this.#changed.size > 0
     if (!this.#isSending) return
     const values = [this.#channel, [...this.#changed].map(idDigest)]
     this.#changed.clear()
     const text = 'SELECT count(pg_notify($1, digest)) FROM unnest($2::text[]) digest'
-    await this.#database.query(text, values, { once: true, timeoutMs: SEND_MS }).catch(() => {})
+    await this.#database.bare(text, values, SEND_MS).catch(() => {})
     setTimeout(() => this.#send(), PAUSE_MS).unref()
   }
 

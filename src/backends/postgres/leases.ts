@@ -27,6 +27,8 @@ export class Leases {
   readonly #renewals: Database
   readonly #held = new Map<string, Fence>()
   #timer: NodeJS.Timeout | undefined
+  /** No lease that is held was last renewed before this time. */
+  #renewedAt = 0
 
   constructor(database: Database, renewals: Database) {
     this.#database = database
@@ -35,6 +37,7 @@ export class Leases {
 
   async take(id: string): Promise<Fence> {
     const { leaseMs, location } = this.#database.settings
+    const askedAt = performance.now()
     const lease = { id, epoch: randomUUID(), serial: 0 }
     const values = [id, lease.epoch, `process ${process.pid} on ${hostname()}`, `${leaseMs} milliseconds`]
     const [row] = await this.#database.query<{ holder: string | null }>(
@@ -42,9 +45,15 @@ export class Leases {
       values,
     )
     if (row?.holder) throw sessionOwned(id, location, printable(row.holder))
+    if (this.#held.size === 0) this.#renewedAt = askedAt
     this.#held.set(id, lease)
     this.#scheduleRenewal()
     return lease
+  }
+
+  /** Whether half a lease has gone by without a renewal, as after a stall. */
+  get areLate(): boolean {
+    return performance.now() - this.#renewedAt > this.#database.settings.leaseMs / 2
   }
 
   /** The lease on an id, if this store has taken it. */
@@ -63,29 +72,31 @@ export class Leases {
     if (this.#held.get(lease.id) === lease) this.#held.delete(lease.id)
     const { leaseMs, timeoutMs } = this.#database.settings
     const attempts = { timeoutMs: Math.min(leaseMs, timeoutMs) }
-    await this.#database
-      .query('DELETE FROM leases WHERE id = $1 AND epoch = $2', [lease.id, lease.epoch], attempts)
-      .catch(() => {})
+    await this.#database.query('SELECT release_lease($1, $2)', [lease.id, lease.epoch], attempts).catch(() => {})
   }
 
   #scheduleRenewal(): void {
     const intervalMs = Math.floor(this.#database.settings.leaseMs / 4)
     this.#timer ??= setTimeout(async () => {
-      const held = [...this.#held.values()]
-      const values = [held.map(({ id }) => id), held.map(({ epoch }) => epoch)]
       // After a failure the next round tries again. Writes find out for themselves whether the lease held.
-      if (held.length > 0)
-        await this.#renewals.query(RENEW, values, { timeoutMs: intervalMs, once: true }).catch(() => {})
+      if (this.#held.size > 0) await this.#renew(intervalMs).catch(() => {})
       this.#timer = undefined
       if (this.#held.size > 0) this.#scheduleRenewal()
     }, intervalMs).unref()
+  }
+
+  async #renew(timeoutMs: number): Promise<void> {
+    const askedAt = performance.now()
+    const held = [...this.#held.values()]
+    const values = [held.map(({ id }) => id), held.map(({ epoch }) => epoch)]
+    await this.#renewals.query(RENEW, values, { timeoutMs, once: true })
+    this.#renewedAt = askedAt
   }
 }
 
 /** The fence for the next write under a lease. */
 export function nextFence(lease: Fence): Fence {
-  lease.serial++
-  return { ...lease }
+  return { id: lease.id, epoch: lease.epoch, serial: ++lease.serial }
 }
 
 /** Another machine chose this text, and it goes into messages. */

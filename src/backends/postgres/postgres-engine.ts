@@ -2,7 +2,7 @@ import { join } from 'node:path'
 import envPaths from 'env-paths'
 import { AsideFolder } from '../shared/aside-folder.ts'
 import { idDigest } from '../shared/id-digest.ts'
-import { appender } from './appender.ts'
+import { Appender } from './appender.ts'
 import * as changes from './changes.ts'
 import { connect } from './connect.ts'
 import { Hints } from './hints.ts'
@@ -21,7 +21,7 @@ export async function postgresEngine(url: string, options: PostgresOptions): Pro
   const prompt = database.beside(4)
   const leases = new Leases(database, prompt)
   const hints = new Hints(prompt)
-  const append = appender(database, prompt)
+  const appender = new Appender(database, prompt, leases)
   const aside = new AsideFolder(join(envPaths('turnkeep', { suffix: '' }).data, 'set-aside', idDigest(identity)))
 
   const engine: PostgresEngine = {
@@ -37,7 +37,8 @@ export async function postgresEngine(url: string, options: PostgresOptions): Pro
     swap: (log, swap) => changes.swap(database, log, swap),
     reheader: (rows) => changes.reheader(database, leases, rows),
     vacuum: () => vacuum(database),
-    own: async (id) => new PostgresOwnership(await leases.take(id), { engine, database, leases, append, hints, aside }),
+    own: async (id) =>
+      new PostgresOwnership(await leases.take(id), { engine, database, leases, appender, hints, aside }),
     owner: (id) => leases.owner(id),
     watch: (id, wake) => hints.watch(id, wake),
     async close() {

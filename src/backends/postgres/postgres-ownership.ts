@@ -1,7 +1,7 @@
 import { headMoved, ownershipLost, sessionExists, sessionNotFound } from '../../model/failures.ts'
 import type { AsideFolder } from '../shared/aside-folder.ts'
 import type { Append, Engine, Head, LogRow, NewLog, Ownership } from '../shared/blocks/engine.ts'
-import type { Appender } from './appender.ts'
+import type { Appender, Outcome } from './appender.ts'
 import type { Database } from './database.ts'
 import type { Hints } from './hints.ts'
 import { type Fence, type Leases, nextFence, TAKEN_OVER } from './leases.ts'
@@ -13,7 +13,7 @@ export interface OwnershipContext {
   engine: Engine
   database: Database
   leases: Leases
-  append: Appender
+  appender: Appender
   hints: Hints
   aside: AsideFolder
 }
@@ -26,26 +26,27 @@ export interface OwnershipContext {
 export class PostgresOwnership implements Ownership {
   readonly #lease: Fence
   readonly #context: OwnershipContext
+  readonly #hint: () => void
   /** The highest head of any write that got no answer. No event from this seq on can be ours unawares. */
   #doubtfulHead = -1
 
   constructor(lease: Fence, context: OwnershipContext) {
     this.#lease = lease
     this.#context = context
+    this.#hint = context.hints.hinter(lease.id)
   }
 
   async create({ head, header, summary, blocks, source }: NewLog): Promise<number> {
-    const { database, engine, hints } = this.#context
+    const { database, engine } = this.#context
     const { id } = this.#lease
-    const { places, packed } = pack([blocks])
-    const write = { ...head, ...header, ...nextFence(this.#lease), summary, source, places: places[0] }
+    const write = { ...head, ...header, ...nextFence(this.#lease), summary, source }
     const [row] = await database.query<{ outcome: string; new_log: number }>(
-      'SELECT * FROM create_log($1, $2)',
-      [JSON.stringify(write), packed],
+      'SELECT * FROM create_log($1, $2, $3, $4)',
+      [JSON.stringify(write), ...pack(blocks)],
       { onDoubt: () => this.#doubt(head) },
     )
     if (row?.outcome === 'stored') {
-      hints.changed(id)
+      this.#hint()
       return row.new_log
     }
     const stored = this.#doubtfulHead >= 0 ? (await engine.find(id))?.[0] : undefined
@@ -59,23 +60,19 @@ export class PostgresOwnership implements Ownership {
   }
 
   async append(append: Append): Promise<void> {
-    const { database, engine, hints } = this.#context
-    const { id } = this.#lease
-    const outcome = await this.#context.append(nextFence(this.#lease), append, () => this.#doubt(append.head))
-    if (outcome === 'stored') {
-      return hints.changed(id)
+    const { appender } = this.#context
+    const write = { fence: nextFence(this.#lease), append }
+    try {
+      if (appender.suitsGroup(append) && (await appender.inGroup(write))) return this.#hint()
+    } catch {
+      this.#doubt(append.head)
     }
-    const from = append.expected.head
-    const stored = await logRow(database, append.log)
-    if (from < this.#doubtfulHead && stored?.salt === append.head.salt && stored.head > from) {
-      if (outcome === 'lost' || stored.id === id) return this.#complete(stored, from, append, outcome === 'lost')
-    }
-    if (outcome === 'lost') throw this.#takenOver()
-    throw headMoved(id, engine.location, from, stored?.id === id ? stored.head : undefined)
+    const outcome = await appender.alone(write, () => this.#doubt(append.head))
+    return outcome === 'stored' ? this.#hint() : this.#refused(append, outcome)
   }
 
   async remove(): Promise<boolean> {
-    const { database, aside, hints } = this.#context
+    const { database, aside } = this.#context
     const { id } = this.#lease
     const storedLog = async () =>
       (await database.query<{ log: number }>('SELECT log FROM sessions WHERE id = $1', [id]))[0]?.log
@@ -91,7 +88,7 @@ export class PostgresOwnership implements Ownership {
       { onDoubt },
     )
     if (!row?.held && !(isInDoubt && (await storedLog()) !== log)) throw this.#takenOver()
-    hints.changed(id)
+    this.#hint()
     await aside.forget(id)
     return log !== undefined
   }
@@ -100,9 +97,22 @@ export class PostgresOwnership implements Ownership {
     return this.#context.leases.release(this.#lease)
   }
 
+  /** Rejects, unless an earlier attempt is why the server refused. */
+  async #refused(append: Append, outcome: Outcome): Promise<void> {
+    const { database, engine } = this.#context
+    const { id } = this.#lease
+    const from = append.expected.head
+    const stored = await logRow(database, append.log)
+    if (from < this.#doubtfulHead && stored?.salt === append.head.salt && stored.head > from) {
+      if (outcome === 'lost' || stored.id === id) return this.#complete(stored, from, append, outcome === 'lost')
+    }
+    if (outcome === 'lost') throw this.#takenOver()
+    throw headMoved(id, engine.location, from, stored?.id === id ? stored.head : undefined)
+  }
+
   /** Finishes a write from seq `from`, of which an earlier attempt has stored a part, all, or more than all. */
   async #complete(stored: LogRow, from: number, write: Omit<Append, 'log' | 'expected'>, isLost: boolean) {
-    const { engine, hints } = this.#context
+    const { engine } = this.#context
     const { id } = this.#lease
     const blocks = await remainder(engine, stored, from, write.blocks)
     if (isLost && (blocks?.length !== 0 || write.head.head > this.#doubtfulHead)) throw this.#takenOver()
@@ -111,7 +121,7 @@ export class PostgresOwnership implements Ownership {
       const head = stored.head > write.head.head ? stored : write.head
       await this.append({ log: stored.log, expected: stored, head, summary: write.summary, blocks })
     }
-    hints.changed(id)
+    this.#hint()
   }
 
   #doubt({ head }: Head): void {

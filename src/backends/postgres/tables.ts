@@ -22,6 +22,9 @@ CREATE TABLE logs (
   checksum   bigint NOT NULL,
   -- Lists use an index of this. It changes every 17 minutes, so nearly every append leaves all indexes alone.
   period     bigint GENERATED ALWAYS AS (updated_at >> 20) STORED,
+  -- A copy of the fence of the id's lease, so that an append updates one row. A null epoch matches no write.
+  epoch      uuid,
+  serial     bigint NOT NULL,
   base       bigint,
   base_end   bigint NOT NULL,
   id         text COLLATE "C",

@@ -76,8 +76,8 @@ function dumpPattern(schema: string): string {
 }
 
 /** A plain VACUUM, which blocks no writer. The server skips tables that the role does not own. */
-export function vacuum(database: Database): Promise<void> {
+export async function vacuum(database: Database): Promise<void> {
   const schema = pg.escapeIdentifier(database.settings.schema)
   const tables = TABLES.map((table) => `${schema}.${table}`)
-  return database.maintain(`VACUUM (ANALYZE, SKIP_LOCKED) ${tables.join(', ')}`, LONG_MS)
+  await database.bare(`VACUUM (ANALYZE, SKIP_LOCKED) ${tables.join(', ')}`, undefined, LONG_MS)
 }

@@ -30,7 +30,7 @@ export function postgresHome(engine: PostgresEngine): IndexHome {
         `SELECT string_agg(format('%I.%I', current_schema(), name), ', ') AS names FROM unnest($1::text[]) name`,
         [SEARCH_TABLES],
       )
-      await database.maintain(`VACUUM (SKIP_LOCKED) ${tables?.names}`, VACUUM_MS)
+      await database.bare(`VACUUM (SKIP_LOCKED) ${tables?.names}`, undefined, VACUUM_MS)
     },
     async size() {
       const query = 'SELECT sum(pg_total_relation_size(name))::bigint AS bytes FROM unnest($1::regclass[]) name'

@@ -2,8 +2,8 @@ import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
 import { onTestFinished } from 'vitest'
 
-/** The end of the server's answer to a COMMIT: its command tag, then that it is ready and in no transaction. */
-const COMMITTED = 'COMMIT\0Z\0\0\0\x05I'
+/** The end of the server's answer to a commit: a command tag, then that it is ready and in no transaction. */
+const COMMITTED = ['COMMIT', 'SELECT 1'].map((tag) => `${tag}\0Z\0\0\0\x05I`)
 
 interface Trap {
   text: string
@@ -45,7 +45,7 @@ export async function startProxy(location) {
     server.on('data', (bytes) => {
       if (!sprung) return mode === 'silent' || client.write(bytes)
       answer += bytes.toString('latin1')
-      if (!answer.endsWith(COMMITTED)) return
+      if (!COMMITTED.some((end) => answer.endsWith(end))) return
       if (sprung.staysDown) proxy.set('down')
       server.destroy()
       sprung.resolve()

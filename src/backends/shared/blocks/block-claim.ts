@@ -96,11 +96,7 @@ export class BlockClaim implements Claim<EncodedBlock[]> {
     const { salt, base, baseEnd } = stored?.head ?? { salt: this.#firstSalt, base: null, baseEnd: 0 }
     const head = headOf({ salt, head: to, updatedAt, base, baseEnd })
     const blocks = batches.length === 1 ? (batches[0] as EncodedBlock[]) : batches.flat()
-    let weight = 0
-    for (const block of blocks) {
-      stamp(block.bytes, salt, block.start)
-      weight += block.weight
-    }
+    for (const block of blocks) stamp(block.bytes, salt, block.start)
     const summaryText = summary ? checkedText(summary, salt) : null
     if (stored) {
       await this.#ownership.append({ log: stored.log, expected: stored.head, head, summary: summaryText, blocks })
@@ -109,7 +105,7 @@ export class BlockClaim implements Claim<EncodedBlock[]> {
       await this.#create({ head, header: headerRowOf(header, salt), summary: summaryText, blocks })
     }
     this.#hasAppended = true
-    this.#stored?.tail.grew(to, weight)
+    this.#stored?.tail.grew(to, blocks)
   }
 
   async fork({ header, parent, at, updatedAt }: Fork): Promise<void> {

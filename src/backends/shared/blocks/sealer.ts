@@ -1,8 +1,10 @@
+import type { Bundle } from '../../../codec/bundle.ts'
 import type { Sealed, SealPlan } from '../../../codec/seal.ts'
 import { moduleBeside, type Thread } from '../thread.ts'
 import { ThreadPool } from '../thread-pool.ts'
 import type { Span } from './chain.ts'
 import type { Engine } from './engine.ts'
+import type { Budget } from './recent-blocks.ts'
 
 const threads = new ThreadPool(moduleBeside(import.meta.url, 'seal-worker'))
 /** One seal computes while the next one fetches. More would only hold memory. */
@@ -10,6 +12,7 @@ const AT_ONCE = 2
 
 /** Seals blocks on a thread of its own, so that neither the event loop nor commits wait for it. */
 export class Sealer {
+  readonly budget: Budget = { taken: 0 }
   readonly #engine: Engine
   readonly #waiting: (() => void)[] = []
   #running = 0
@@ -19,14 +22,22 @@ export class Sealer {
     this.#engine = engine
   }
 
-  /** Seals blocks from the one that holds `span.from`. Undefined if another process changed them meanwhile. */
-  async sealFrom(span: Span, plan: Omit<SealPlan, 'salt'>): Promise<Sealed | undefined> {
+  /** Starts the thread, if it is not running. */
+  prepare(): Thread {
+    if (!this.#thread?.isAlive) this.#thread = threads.take()
+    return this.#thread
+  }
+
+  /**
+   * Seals blocks from the one that holds `span.from`, which are fetched unless the caller has a copy. Undefined if
+   * the stored ones are no longer those.
+   */
+  async sealFrom(span: Span, plan: Omit<SealPlan, 'salt'>, copy?: Bundle): Promise<Sealed | undefined> {
     if (this.#running < AT_ONCE) this.#running++
     else await new Promise<void>((resolve) => this.#waiting.push(resolve))
     try {
-      if (!this.#thread?.isAlive) this.#thread = threads.take()
-      const thread = this.#thread
-      const stored = await this.#engine.blocks(span.log, span.from, span.to)
+      const thread = this.prepare()
+      const stored = copy ?? (await this.#engine.blocks(span.log, span.from, span.to))
       if (stored.marks.length === 0) return undefined
       const sealed = (await thread.call('seal', [stored, { ...plan, salt: span.salt }])) as Sealed
       // A delete has cut the log short. Its last block would come back however often it was asked for the next.

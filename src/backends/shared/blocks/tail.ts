@@ -1,13 +1,17 @@
+import type { EncodedBlock } from '../../../codec/encode.ts'
 import { Form } from '../../../codec/envelope.ts'
-import { isFull } from '../../../codec/seal.ts'
+import { isFull, type Sealed } from '../../../codec/seal.ts'
 import { hasCode } from '../../../model/errors.ts'
 import { storageError } from '../../../model/failures.ts'
 import { MiB } from '../../../model/limits.ts'
 import type { Link, Span } from './chain.ts'
+import { RecentBlocks } from './recent-blocks.ts'
 import type { Sealer } from './sealer.ts'
 
 /** While a writer is open, loose blocks are sealed whenever they weigh this much. */
 const SEAL_AT = 0.875 * MiB
+/** By now a seal is sure to come, so its thread starts while the writer is still at work. */
+const PREPARE_AT = MiB / 8
 /** Appends wait for sealing when it falls this far behind. */
 const WAIT_AT = 4 * MiB
 /** On closing, less than this is not worth a commit. */
@@ -18,6 +22,7 @@ export class Tail {
   readonly #sealer: Sealer
   readonly #location: string
   readonly #span: Span
+  readonly #recent: RecentBlocks
   #looseWeight = 0
   #partialWeight = 0
   /** After a failure, the weight at which to try again. */
@@ -29,6 +34,7 @@ export class Tail {
     this.#sealer = sealer
     this.#location = location
     this.#span = span
+    this.#recent = new RecentBlocks(sealer.budget)
   }
 
   get from(): number {
@@ -47,9 +53,13 @@ export class Tail {
   }
 
   /** Takes note of a commit, and starts sealing if it is time. */
-  grew(head: number, weight: number): void {
+  grew(head: number, blocks: readonly EncodedBlock[]): void {
     this.#span.to = head
-    this.#looseWeight += weight
+    for (const block of blocks) {
+      this.#looseWeight += block.weight
+      this.#recent.add(block)
+    }
+    if (this.#looseWeight >= PREPARE_AT) this.#sealer.prepare()
     if (this.#looseWeight >= Math.max(SEAL_AT, this.#retryAt)) this.#sealing ??= this.#sealDownTo(SEAL_AT)
   }
 
@@ -62,13 +72,15 @@ export class Tail {
   async finish(): Promise<void> {
     await this.#sealing
     if (this.#looseWeight >= Math.max(WORTH_SEALING, this.#partialWeight / 16)) await this.#sealDownTo(1, this.#span.to)
+    this.#recent.forgetBefore(Infinity)
   }
 
   async #sealDownTo(weight: number, restsAt?: number): Promise<void> {
     try {
       do {
-        const sealed = await this.#sealer.sealFrom({ ...this.#span }, { form: Form.sealed, restsAt })
+        const sealed = await this.#seal(restsAt)
         if (!sealed) break
+        this.#recent.forgetBefore(sealed.end)
         const isLast = sealed.end >= this.#span.to
         this.#span.from = sealed.partial && sealed.looseWeight > 0 ? sealed.partial.start : sealed.end
         this.#partialWeight = sealed.partial?.weight ?? 0
@@ -82,5 +94,13 @@ export class Tail {
     } finally {
       this.#sealing = undefined
     }
+  }
+
+  async #seal(restsAt: number | undefined): Promise<Sealed | undefined> {
+    const plan = { form: Form.sealed, restsAt }
+    const copy = this.#recent.from(this.#span.from)
+    // The copy is out of date after a compaction, or if a repeated append was stored in other batches.
+    const sealed = copy && (await this.#sealer.sealFrom({ ...this.#span }, plan, copy))
+    return sealed ?? this.#sealer.sealFrom({ ...this.#span }, plan)
   }
 }
