@@ -20,7 +20,7 @@ export class ByteWriter {
     this.#reserve(8)
     let rest = value
     while (rest > 127) {
-      this.#bytes[this.length++] = (rest % 128) | 128
+      this.#bytes[this.length++] = (rest & 127) | 128
       rest = Math.floor(rest / 128)
     }
     this.#bytes[this.length++] = rest
@@ -35,7 +35,7 @@ export class ByteWriter {
       gap = to
     }
     const size = Math.abs(gap)
-    this.#bytes[this.length++] = ((size % 64) << 1) | (gap < 0 ? 1 : 0) | (size > 63 ? 128 : 0)
+    this.#bytes[this.length++] = ((size & 63) << 1) | (gap < 0 ? 1 : 0) | (size > 63 ? 128 : 0)
     if (size > 63) this.count(Math.floor(size / 64))
   }
 

@@ -56,7 +56,9 @@ function writeType(type: string, types: Map<string, number>): void {
 }
 
 function writeRun({ times, body, slot, text: joined, lengths: sizes }: Run): void {
-  const [numbersStart, lengthsStart, textStart] = [numbers.length, lengths.length, text.length]
+  const numbersStart = numbers.length
+  const lengthsStart = lengths.length
+  const textStart = text.length
   const isLone = times.length === 1 && slot === 0
   index.count(isLone ? 0 : times.length)
   if (!isLone) index.count(slot)

@@ -1,6 +1,5 @@
 // Runs are found by shape alone, so the token deltas of any vocabulary form them.
-import type { JsonObject, SessionEvent } from '../model/types.ts'
-import { makerOf } from './maker.ts'
+import type { Json, JsonObject, SessionEvent } from '../model/types.ts'
 import { expandRun, haveOneTemplate, MAX_RUN_EVENTS, type Run } from './run.ts'
 import { Template } from './template.ts'
 
@@ -68,7 +67,7 @@ function extend(run: Run, time: number, { slot, firstText, text }: Template): vo
   if (slot > run.slot) {
     // This is the first difference, so the events before it all had the same text.
     run.slot = slot
-    run.body = makerOf(run.body, slot)('') as JsonObject
+    run.body = withEmptySlot(run.body, slot)
     run.text = firstText.repeat(run.times.length)
     run.lengths = run.times.map(() => firstText.length)
   }
@@ -76,4 +75,18 @@ function extend(run: Run, time: number, { slot, firstText, text }: Template): vo
   if (slot === 0) return
   run.text += text
   run.lengths.push(text.length)
+}
+
+/** A copy of `body` with an empty string in the slot. */
+function withEmptySlot(body: JsonObject, slot: number): JsonObject {
+  let strings = 0
+  function copy(value: Json): Json {
+    if (typeof value === 'string') return ++strings === slot ? '' : value
+    if (typeof value !== 'object' || value === null) return value
+    if (Array.isArray(value)) return value.map(copy)
+    const result = { ...value }
+    for (const key in result) if (strings < slot) result[key] = copy(result[key] as Json)
+    return result
+  }
+  return copy(body) as JsonObject
 }

@@ -66,7 +66,10 @@ export class Template {
     if (typeof value !== 'object' || value === null) return false
     const { keys, members } = expected
     if (Array.isArray(value)) {
-      return !keys && value.length === members.length && members.every((member, at) => this.#match(member, value[at]))
+      if (keys || value.length !== members.length) return false
+      // A callback here would make every call of this method allocate.
+      for (let at = 0; at < members.length; at++) if (!this.#match(members[at], value[at])) return false
+      return true
     }
     if (!keys) return false
     let index = 0
@@ -80,11 +83,9 @@ export class Template {
     this.#room -= typeof value === 'string' ? 8 + value.length : 8
     if (typeof value !== 'object' || value === null || this.#room < 0) return value
     const keys = Array.isArray(value) ? undefined : Object.keys(value)
-    this.#room -= keys ? keys.reduce((size, key) => size + key.length, 0) : 0
+    if (keys) for (const key of keys) this.#room -= key.length
     const members = keys ? Object.values(value) : (value as unknown[]).slice(0, MAX_MEMBER_SIZE)
-    return new Shape(
-      keys,
-      members.map((member) => this.#shapeOf(member)),
-    )
+    for (let at = 0; at < members.length; at++) members[at] = this.#shapeOf(members[at])
+    return new Shape(keys, members)
   }
 }
