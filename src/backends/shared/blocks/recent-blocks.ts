@@ -1,11 +1,11 @@
-import type { Bundle } from '../../../codec/bundle.ts'
+import { type Bundle, unbundle } from '../../../codec/bundle.ts'
 import type { Block } from '../../../codec/encode.ts'
 import { MiB } from '../../../model/limits.ts'
 
 /** Twice what a seal takes in. A writer that is further ahead sends large blocks, which are cheap to fetch. */
 const MOST_FOR_A_LOG = 2 * MiB
 const MOST_FOR_A_STORE = 32 * MiB
-const FIRST_CAPACITY = 4096
+const PAGE_BYTES = 8192
 
 /** How many bytes the logs of one store have taken for their copies. */
 export interface Budget {
@@ -15,7 +15,8 @@ export interface Budget {
 /** A copy of the blocks that a writer stored last, so that sealing need not fetch them. It forgets when it is full. */
 export class RecentBlocks {
   readonly #budget: Budget
-  #bytes = Buffer.alloc(0)
+  /** The blocks end to end. Keeping each as it came would leave the collector a thousand objects to a log. */
+  #pages: Buffer[] = []
   #size = 0
   /** As in a `Bundle`. */
   #marks: number[] = []
@@ -26,38 +27,42 @@ export class RecentBlocks {
 
   /** `block` follows the last one that was added. */
   add({ start, bytes }: Block): void {
-    const size = this.#size + bytes.length
-    if (size > this.#bytes.length) {
-      const capacity = Math.max(size + (size >> 1), FIRST_CAPACITY)
-      const fits = size <= MOST_FOR_A_LOG && this.#budget.taken - this.#bytes.length + capacity <= MOST_FOR_A_STORE
-      if (!fits) {
-        this.forgetBefore(Infinity)
-        return
-      }
-      this.#moveTo(Buffer.allocUnsafeSlow(capacity), 0)
+    if (this.#size + bytes.length > MOST_FOR_A_LOG || this.#budget.taken + bytes.length > MOST_FOR_A_STORE) {
+      this.clear()
+      return
     }
-    this.#bytes.set(bytes, this.#size)
-    this.#size = size
+    for (let at = 0; at < bytes.length; ) {
+      const offset = this.#size % PAGE_BYTES
+      if (offset === 0) {
+        this.#pages.push(Buffer.allocUnsafeSlow(PAGE_BYTES))
+        this.#budget.taken += PAGE_BYTES
+      }
+      const copied = bytes.copy(this.#pages.at(-1) as Buffer, offset, at)
+      at += copied
+      this.#size += copied
+    }
     this.#marks.push(start, bytes.length)
   }
 
   /** All of them, if the first starts at `seq`. */
   from(seq: number): Bundle | undefined {
-    if (this.#marks[0] !== seq) return undefined
-    return { bytes: this.#bytes.subarray(0, this.#size), marks: Float64Array.from(this.#marks) }
+    return this.#marks[0] === seq ? this.#bundle() : undefined
   }
 
   forgetBefore(seq: number): void {
-    let [mark, offset] = [0, 0]
-    for (; (this.#marks[mark] ?? seq) < seq; mark += 2) offset += this.#marks[mark + 1] as number
-    this.#marks = this.#marks.slice(mark)
-    this.#moveTo(Buffer.allocUnsafeSlow(this.#size - offset), offset)
+    const kept = (this.#marks.at(-2) ?? -1) < seq ? [] : unbundle(this.#bundle()).filter(({ start }) => start >= seq)
+    this.clear()
+    for (const block of kept) this.add(block)
   }
 
-  /** The old buffer is left as it is, since a seal may still be waiting to read it. */
-  #moveTo(bytes: Buffer<ArrayBuffer>, offset: number): void {
-    this.#size = this.#bytes.copy(bytes, 0, offset, this.#size)
-    this.#budget.taken += bytes.length - this.#bytes.length
-    this.#bytes = bytes
+  clear(): void {
+    this.#budget.taken -= this.#pages.length * PAGE_BYTES
+    this.#pages = []
+    this.#marks = []
+    this.#size = 0
+  }
+
+  #bundle(): Bundle {
+    return { bytes: Buffer.concat(this.#pages, this.#size), marks: Float64Array.from(this.#marks) }
   }
 }

@@ -4,7 +4,7 @@ import { moduleBeside, type Thread } from '../thread.ts'
 import { ThreadPool } from '../thread-pool.ts'
 import type { Span } from './chain.ts'
 import type { Engine } from './engine.ts'
-import type { Budget } from './recent-blocks.ts'
+import type { Budget, RecentBlocks } from './recent-blocks.ts'
 
 const threads = new ThreadPool(moduleBeside(import.meta.url, 'seal-worker'))
 /** One seal computes while the next one fetches. More would only hold memory. */
@@ -28,21 +28,17 @@ export class Sealer {
     return this.#thread
   }
 
-  /**
-   * Seals blocks from the one that holds `span.from`, which are fetched unless the caller has a copy. Undefined if
-   * the stored ones are no longer those.
-   */
-  async sealFrom(span: Span, plan: Omit<SealPlan, 'salt'>, copy?: Bundle): Promise<Sealed | undefined> {
+  /** Seals blocks from the one that holds `span.from`. Undefined if another process changed them meanwhile. */
+  async sealFrom(span: Span, plan: Omit<SealPlan, 'salt'>, recent?: RecentBlocks): Promise<Sealed | undefined> {
     if (this.#running < AT_ONCE) this.#running++
     else await new Promise<void>((resolve) => this.#waiting.push(resolve))
     try {
-      const thread = this.prepare()
-      const stored = copy ?? (await this.#engine.blocks(span.log, span.from, span.to))
-      if (stored.marks.length === 0) return undefined
-      const sealed = (await thread.call('seal', [stored, { ...plan, salt: span.salt }])) as Sealed
-      // A delete has cut the log short. Its last block would come back however often it was asked for the next.
-      if (sealed.end <= span.from) return undefined
-      return !sealed.swap || (await this.#engine.swap(span.log, sealed.swap)) ? sealed : undefined
+      const copy = recent?.from(span.from)
+      // The copy is out of date after a compaction, or if a repeated append was stored in other batches.
+      let sealed = copy && (await this.#seal(copy, span, plan))
+      sealed ??= await this.#seal(await this.#engine.blocks(span.log, span.from, span.to), span, plan)
+      recent?.forgetBefore(sealed?.end ?? Infinity)
+      return sealed
     } finally {
       const next = this.#waiting.shift()
       if (next) next()
@@ -53,5 +49,13 @@ export class Sealer {
   close(): void {
     if (this.#thread) threads.giveBack(this.#thread)
     this.#thread = undefined
+  }
+
+  async #seal(stored: Bundle, span: Span, plan: Omit<SealPlan, 'salt'>): Promise<Sealed | undefined> {
+    if (stored.marks.length === 0) return undefined
+    const sealed = (await this.prepare().call('seal', [stored, { ...plan, salt: span.salt }])) as Sealed
+    // A delete has cut the log short. Its last block would come back however often it was asked for the next.
+    if (sealed.end <= span.from) return undefined
+    return !sealed.swap || (await this.#engine.swap(span.log, sealed.swap)) ? sealed : undefined
   }
 }

@@ -1,6 +1,6 @@
 import type { EncodedBlock } from '../../../codec/encode.ts'
 import { Form } from '../../../codec/envelope.ts'
-import { isFull, type Sealed } from '../../../codec/seal.ts'
+import { isFull } from '../../../codec/seal.ts'
 import { hasCode } from '../../../model/errors.ts'
 import { storageError } from '../../../model/failures.ts'
 import { MiB } from '../../../model/limits.ts'
@@ -72,15 +72,14 @@ export class Tail {
   async finish(): Promise<void> {
     await this.#sealing
     if (this.#looseWeight >= Math.max(WORTH_SEALING, this.#partialWeight / 16)) await this.#sealDownTo(1, this.#span.to)
-    this.#recent.forgetBefore(Infinity)
+    this.#recent.clear()
   }
 
   async #sealDownTo(weight: number, restsAt?: number): Promise<void> {
     try {
       do {
-        const sealed = await this.#seal(restsAt)
+        const sealed = await this.#sealer.sealFrom({ ...this.#span }, { form: Form.sealed, restsAt }, this.#recent)
         if (!sealed) break
-        this.#recent.forgetBefore(sealed.end)
         const isLast = sealed.end >= this.#span.to
         this.#span.from = sealed.partial && sealed.looseWeight > 0 ? sealed.partial.start : sealed.end
         this.#partialWeight = sealed.partial?.weight ?? 0
@@ -94,13 +93,5 @@ export class Tail {
     } finally {
       this.#sealing = undefined
     }
-  }
-
-  async #seal(restsAt: number | undefined): Promise<Sealed | undefined> {
-    const plan = { form: Form.sealed, restsAt }
-    const copy = this.#recent.from(this.#span.from)
-    // The copy is out of date after a compaction, or if a repeated append was stored in other batches.
-    const sealed = copy && (await this.#sealer.sealFrom({ ...this.#span }, plan, copy))
-    return sealed ?? this.#sealer.sealFrom({ ...this.#span }, plan)
   }
 }
