@@ -72,6 +72,7 @@ export async function run({ corpus, folder, rounds }: Setting): Promise<Row[]> {
   const clients = await Promise.all(Array.from({ length: 4 }, startClient))
   try {
     const rows: Row[] = []
+    const sizes = {}
     for (const processes of [1, 2, 4]) {
       const team = clients.slice(0, processes)
       const shares = team.map((_, place) => sessions.filter((_, index) => index % processes === place))
@@ -79,12 +80,14 @@ export async function run({ corpus, folder, rounds }: Setting): Promise<Row[]> {
       const times = { turnkeep: [], jsonb: [], 'tuned jsonb': [] }
       for (let round = 0; round < rounds; round++) {
         for (const [name, { schema, make, count }] of Object.entries(designs)) {
-          await runSql(url, `DROP SCHEMA IF EXISTS ${schema} CASCADE`)
+          // Tables that were left would have autovacuum at work on them during another contender's turn.
+          await runSql(url, 'DROP SCHEMA IF EXISTS public, turnkeep CASCADE')
           await make(url)
           await runSql(url, 'CHECKPOINT')
           const ms = await timed(() => Promise.all(team.map((client) => client.ask({ name, url }))))
           times[name].push(ms / batches.length)
           if ((await count(url)) !== eventCount) throw new Error(`${name} did not keep all ${eventCount} events.`)
+          sizes[name] ??= [await megabytes(url, schema)]
         }
       }
       const work = `PostgreSQL, ${SESSIONS} sessions from ${processes} ${processes === 1 ? 'process' : 'processes'}`
@@ -92,7 +95,6 @@ export async function run({ corpus, folder, rounds }: Setting): Promise<Row[]> {
         rows.push(compared(work, 'ms a batch', { turnkeep: times.turnkeep, [over]: times[over] }, over, 3))
       }
     }
-    const sizes = { turnkeep: [await megabytes(url, 'turnkeep')], jsonb: [await megabytes(url, jsonb.schema)] }
     return [...rows, compared('PostgreSQL, size after VACUUM', 'MB', sizes, 'jsonb', 20)]
   } finally {
     for (const client of clients) client.stop()
