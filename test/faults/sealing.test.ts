@@ -1,4 +1,5 @@
-import { expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
+import { backed } from '../../src/store/backed-store.ts'
 import { backends, freshStore } from '../support/backends.ts'
 import { events } from '../support/events.ts'
 import { hasBlocks, withoutOwners } from './model-backends.ts'
@@ -18,3 +19,35 @@ test.each(backends.filter(hasBlocks))(
   },
   20_000,
 )
+
+describe.each(backends.filter(hasBlocks))('on $name, a writer', (backend) => {
+  /** An open writer, and how many blocks the whole of its log has. */
+  async function streaming() {
+    const { store, reopen } = await freshStore(backend)
+    const { engine } = await backed(store).use(async (opened) => opened)
+    const writer = await store.create({ id: 's' })
+    const stream = async (to) => {
+      while (writer.nextSeq < to) await writer.append(events(writer.nextSeq, writer.nextSeq + 100))
+    }
+    const blockCount = async () => (await engine.blocks((await engine.find('s'))[0].log, 0, Infinity)).marks.length / 2
+    return { engine, writer, stream, blockCount, other: await reopen() }
+  }
+
+  test('seals what it wrote without fetching it', async () => {
+    const { engine, writer, stream, blockCount, other } = await streaming()
+    const fetch = vi.spyOn(engine, 'blocks')
+    await stream(500)
+    await writer.close()
+    expect(fetch).not.toHaveBeenCalled()
+    expect([await blockCount(), await other.read('s')]).toEqual([1, events(0, 500)])
+  })
+
+  test('seals though a compaction has replaced some of the blocks that it wrote', async () => {
+    const { writer, stream, blockCount, other } = await streaming()
+    await stream(300)
+    await backed(other).change(({ upkeep }) => upkeep.compact())
+    await stream(700)
+    await writer.close()
+    expect([await blockCount(), await other.read('s')]).toEqual([1, events(0, 700)])
+  })
+})

@@ -7,6 +7,7 @@ import { hasPostgres } from '../support/postgres/shared.ts'
 import { proxiedStore } from './support.ts'
 
 const upkeep = (store, work) => backed(store).change((backend) => work(backend.upkeep))
+const large = (seq) => ({ data: `${seq}`.repeat(100_000) })
 
 describe.runIf(hasPostgres)('a connection that is cut after COMMIT', () => {
   test.each(['take_lease', 'create_log', 'append_group', 'swap_blocks', 'release_lease'])(
@@ -25,6 +26,15 @@ describe.runIf(hasPostgres)('a connection that is cut after COMMIT', () => {
       expect(await runSql(location, 'SELECT id FROM logs')).toEqual([{ id: 's' }])
     },
   )
+
+  test('in an append too large for a group goes unnoticed', async () => {
+    const { store, direct, proxy } = await proxiedStore()
+    const writer = await store.create({ id: 's' })
+    await writer.append(events(0, 2))
+    await Promise.all([proxy.cutAfterCommit('append_alone'), writer.append(events(2, 4, large))])
+    await writer.append(events(4, 5))
+    expect(await direct.read('s')).toEqual([...events(0, 2), ...events(2, 4, large), ...events(4, 5)])
+  })
 
   test('in a fork, a delete or a change of ids goes unnoticed', async () => {
     const { store, direct, proxy } = await proxiedStore()
@@ -111,14 +121,29 @@ describe.runIf(hasPostgres)('a failure', () => {
     expect((await direct.read('s')).map(({ data }) => data.title)).toEqual(['a', 'b', 'c'])
   })
 
-  test('whose request reaches the server after later writes changes nothing', async () => {
+  test.each([
+    ['append_group', 'old'],
+    ['append_alone', 'old'.repeat(30_000)],
+  ])('of %s whose request reaches the server after later writes changes nothing', async (statement, title) => {
     const { store, direct, proxy } = await proxiedStore()
     const writer = await store.create({ id: 's' })
     await writer.append(events(0, 2))
-    const [deliver] = await Promise.all([proxy.hold('append_group'), writer.append([], { summary: { title: 'old' } })])
+    const [deliver] = await Promise.all([proxy.hold(statement), writer.append([], { summary: { title } })])
     await writer.append([], { summary: { title: 'new' } })
     await deliver()
     expect((await direct.stat('s')).summary).toEqual({ title: 'new' })
+  })
+
+  test('whose request reaches the server after the writer has closed changes nothing', async () => {
+    const { store, direct, proxy } = await proxiedStore({ timeoutMs: 100 })
+    const writer = await store.create({ id: 's' })
+    await writer.append(events(0, 2))
+    const held = proxy.hold('append_group', { staysDown: true })
+    await expect(writer.append(events(2, 4))).rejects.toMatchObject(failure('STORAGE_FAILED'))
+    proxy.set('open')
+    await writer.close()
+    await (await held)()
+    expect(await direct.read('s')).toEqual(events(0, 2))
   })
 
   test('by silence ends in a timeout, and the writer goes on afterwards', async () => {

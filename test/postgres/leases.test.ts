@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { backed } from '../../src/store/backed-store.ts'
+import { verify } from '../../src/transfer/verify.ts'
 import { openForTest } from '../support/backends.ts'
 import { startChild } from '../support/child.ts'
 import { events, failure } from '../support/events.ts'
@@ -58,6 +59,50 @@ describe.runIf(hasPostgres)('leases', () => {
     await taker.append(events(0, 1))
   })
 
+  test('a taker waits for an append that is under way, and goes on after it', async () => {
+    const { store, location } = await directStore({ leaseMs: 600_000 })
+    const rival = await openForTest(location)
+    const loser = await store.create({ id: 's' })
+    await loser.append(events(0, 1))
+    await runSql(
+      location,
+      `UPDATE leases SET expires_at = now();
+       CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1); RETURN NEW; END';
+       CREATE TRIGGER dawdle BEFORE INSERT ON loose_blocks FOR EACH ROW EXECUTE FUNCTION dawdle()`,
+    )
+    const appending = loser.append(events(1, 2))
+    const inserting = "SELECT FROM pg_locks WHERE relation = 'loose_blocks'::regclass AND mode = 'RowExclusiveLock'"
+    await expect.poll(() => runSql(location, inserting), { timeout: 20_000 }).toHaveLength(1)
+    expect((await rival.open('s')).nextSeq).toBe(2)
+    await appending
+    await expect(loser.append(events(2, 3))).rejects.toMatchObject(failure('OWNERSHIP_LOST'))
+  })
+
+  test('an append waits for a takeover that is under way, and is refused', async () => {
+    const { store, location } = await directStore({ leaseMs: 600_000 })
+    const loser = await store.create({ id: 'a' })
+    await loser.append(events(0, 1))
+    const commit = await holding(location, TAKE_OVER)
+    const refused = expect(loser.append(events(1, 2))).rejects.toMatchObject(failure('OWNERSHIP_LOST'))
+    await Promise.all([sleep(20).then(commit), refused])
+    expect(await store.read('a')).toEqual(events(0, 1))
+  })
+
+  test('appends keep a lease whose renewals fail', async () => {
+    const { store, location } = await directStore({ leaseMs: 200 })
+    await runSql(
+      location,
+      `CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE disk_full; END';
+       CREATE TRIGGER refuse BEFORE UPDATE ON leases FOR EACH ROW WHEN (NEW.serial = OLD.serial) EXECUTE FUNCTION refuse()`,
+    )
+    const writer = await store.create({ id: 's' })
+    await writer.append(events(0, 1))
+    await untilFree(store)
+    const [{ expired }] = await runSql(location, 'SELECT expires_at::text AS expired FROM leases')
+    await writer.append(events(1, 2))
+    expect(await runSql(location, 'SELECT FROM leases WHERE expires_at > $1', [expired])).toHaveLength(1)
+  })
+
   test('idle writers have their leases renewed, all in one transaction', async () => {
     const { store, location } = await directStore({ leaseMs: 400 })
     await Promise.all(Array.from({ length: 20 }, (_, n) => store.create({ id: `s${n}` })))
@@ -85,13 +130,34 @@ describe.runIf(hasPostgres)('appends that are made together', () => {
     const { store, location } = await directStore(options)
     const writers = await Promise.all(['a', 'b', 'c'].map((id) => store.create({ id })))
     await Promise.all(writers.map((writer) => writer.append(events(0, 1))))
-    return { store, location, appendAll: () => writers.map((writer) => writer.append(events(1, 2))) }
+    return { store, location, writers, appendAll: () => writers.map((writer) => writer.append(events(1, 2))) }
   }
 
   test('share a commit', async () => {
     const { location, appendAll } = await threeWriters()
     await Promise.all(appendAll())
     expect(await runSql(location, 'SELECT DISTINCT xmin::text FROM logs')).toHaveLength(1)
+  })
+
+  test('share a commit straight after their sessions are opened again', async () => {
+    const { store, location, writers } = await threeWriters()
+    await Promise.all(writers.map((writer) => writer.close()))
+    const again = await Promise.all(writers.map(({ header }) => store.open(header.id)))
+    await Promise.all(again.map((writer) => writer.append(events(1, 2))))
+    expect(await runSql(location, 'SELECT DISTINCT xmin::text FROM logs')).toHaveLength(1)
+  })
+
+  test('each keep their own blocks and summary, beside one that is refused', async () => {
+    const { store, location, writers } = await threeWriters()
+    await runSql(location, TAKE_OVER)
+    const [a, b, c] = writers
+    const summary = { title: 'NULL, {"quoted"} \\' }
+    const appends = [a, b].map((writer) => writer.append(events(1, 2)))
+    await Promise.allSettled([...appends, c.append([], { summary }), b.append(events(2, 3)), b.append(events(3, 5))])
+    const logs = await Promise.all(['a', 'b', 'c'].map((id) => store.read(id)))
+    expect(logs).toEqual([events(0, 1), events(0, 5), events(0, 1)])
+    expect((await store.list()).sessions.flatMap((info) => info.summary ?? [])).toEqual([summary])
+    expect((await verify(store)).problems).toEqual([])
   })
 
   test('do not wait for a session that is locked', async () => {

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto'
 import { existsSync, readFileSync } from 'node:fs'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
+import { idDigest } from '../../src/backends/shared/id-digest.ts'
 import { backed } from '../../src/store/backed-store.ts'
 import { openForTest } from '../support/backends.ts'
 import { events, failure, idsOf, storeSession } from '../support/events.ts'
-import { runSql } from '../support/postgres/server.ts'
+import { connectTo, runSql } from '../support/postgres/server.ts'
 import { hasPgBouncer, hasPostgres, postgresLocation } from '../support/postgres/shared.ts'
 import { scratch } from '../support/scratch.ts'
 import { directStore, holding } from './support.ts'
@@ -156,12 +157,36 @@ describe.runIf(hasPostgres)('hints', () => {
     await expect.poll(appendAndCount, { timeout: 20_000 }).toBeGreaterThan(0)
   })
 
+  test('go out for a change after a pause, and not for those that follow it at once', async () => {
+    const { store, location } = await directStore()
+    const listener = await connectTo(location)
+    onTestFinished(() => listener.end())
+    const hints = []
+    listener.on('notification', ({ payload }) => hints.push(payload))
+    await listener.query(`LISTEN turnkeep_${idDigest(new URL(location).searchParams.get('schema'))}`)
+    const [busy, last] = await Promise.all(['busy', 'last'].map((id) => store.create({ id })))
+    const start = performance.now()
+    const clock = vi.spyOn(performance, 'now')
+    onTestFinished(() => clock.mockRestore())
+    const appendAt = async (ms, writer, expected) => {
+      clock.mockReturnValue(start + ms)
+      await writer.append([], { summary: {} })
+      await expect.poll(() => hints, { timeout: 20_000 }).toEqual(expected.map(idDigest))
+    }
+    for (const ms of [0, 20, 40]) await appendAt(ms, busy, ['busy'])
+    await appendAt(40, last, ['busy', 'last'])
+    await appendAt(100, busy, ['busy', 'last', 'busy'])
+  })
+
   test.runIf(hasPgBouncer)("leave nothing on a pooler's connections, and nor does anything else", async () => {
     const location = await postgresLocation('pooled')
     const store = await openForTest(location)
     const backend = await backendOf(store)
     backend.watch('s', () => {})
-    for (const id of 'stuv') await storeSession(store, id, events(0, 300))
+    for (const id of 'stuv') {
+      await using writer = await store.create({ id })
+      for (const from of [0, 150]) await writer.append(events(from, from + 150))
+    }
     const state = `SELECT name FROM pg_prepared_statements UNION ALL SELECT * FROM pg_listening_channels()
       UNION ALL SELECT name FROM pg_settings WHERE name ~ 'timeout|search_path|enable_' AND setting <> reset_val`
     for (let turn = 0; turn < 8; turn++) expect(await runSql(location.replace(/\?.*/, ''), state)).toEqual([])

@@ -4,6 +4,8 @@ import { onTestFinished } from 'vitest'
 
 /** The end of the server's answer to a commit: a command tag, then that it is ready and in no transaction. */
 const COMMITTED = ['COMMIT', 'SELECT 1'].map((tag) => `${tag}\0Z\0\0\0\x05I`)
+/** A transaction's last message: COMMIT, or the Sync after a statement that commits by itself. */
+const REQUEST_ENDS = ['COMMIT\0', 'S\0\0\0\x04']
 
 interface Trap {
   text: string
@@ -24,6 +26,7 @@ export async function startProxy(location) {
     if (mode === 'down') return client.destroy()
     const server = connect({ host: '127.0.0.1', port: serverPort, noDelay: true })
     let sprung: Trap | undefined
+    let request = Buffer.alloc(0)
     let answer = ''
     for (const socket of [client, server]) {
       sockets.add(socket.on('error', () => {}).on('close', () => sockets.delete(socket)))
@@ -33,10 +36,13 @@ export async function startProxy(location) {
     client.on('data', (bytes) => {
       if (trap && bytes.includes(trap.text)) [sprung, trap] = [trap, undefined]
       if (sprung?.holds) {
+        request = Buffer.concat([request, bytes])
+        if (!REQUEST_ENDS.some((end) => request.toString('latin1').endsWith(end))) return
         client.destroy()
+        if (sprung.staysDown) proxy.set('down')
         const delivered = Promise.withResolvers()
         sprung.resolve(() => {
-          server.write(bytes)
+          server.write(request)
           return delivered.promise
         })
         sprung.resolve = delivered.resolve
@@ -46,7 +52,7 @@ export async function startProxy(location) {
       if (!sprung) return mode === 'silent' || client.write(bytes)
       answer += bytes.toString('latin1')
       if (!COMMITTED.some((end) => answer.endsWith(end))) return
-      if (sprung.staysDown) proxy.set('down')
+      if (sprung.staysDown && !sprung.holds) proxy.set('down')
       server.destroy()
       sprung.resolve()
     })
@@ -68,9 +74,9 @@ export async function startProxy(location) {
         trap = { text, staysDown, resolve }
       }),
     /** Keeps back the next transaction that mentions `text`, and cuts off its sender. Gives how to deliver it. */
-    hold: (text) =>
+    hold: (text, { staysDown = false } = {}) =>
       new Promise((resolve) => {
-        trap = { text, holds: true, resolve }
+        trap = { text, holds: true, staysDown, resolve }
       }),
   }
   onTestFinished(() => {
