@@ -23,7 +23,10 @@ export interface Pruning extends Removals {
   unreadable: Unreadable[]
 }
 
-/** Removes sessions by age, directory or total size. Forks stay whole. Live sessions stay, as do subagents of any that stay. */
+/**
+ * Removes sessions by age, directory or total size. Forks stay whole. Live sessions stay, as do subagents of any
+ * that stay.
+ */
 export async function prune(store: Store, options: PruneOptions): Promise<Pruning> {
   const plan = await planPrune(store, options)
   return options.dryRun ? plan : { ...plan, ...(await removePlanned(store, plan, options.onProgress)) }

@@ -14,7 +14,10 @@ const CODES = {
   // SQLite takes EIO from a read for damage.
   EIO: (call) => (call === 'pread64' ? ['STORAGE_FAILED', 'CORRUPT'] : ['STORAGE_FAILED']),
   // SQLite hides why the WAL's index could not grow. turnkeep then asks the disk, which here has room.
-  ENOSPC: (call, phase) => ['STORAGE_FULL', ...(call === 'pwrite64' && phase === 'open' ? ['STORAGE_FAILED'] : [])],
+  ENOSPC: (_, failed) => [
+    'STORAGE_FULL',
+    ...(failed.some(({ text }) => text.includes('-shm>')) ? ['STORAGE_FAILED'] : []),
+  ],
   EROFS: () => ['READ_ONLY', 'STORAGE_FAILED'],
 }
 
@@ -79,9 +82,10 @@ withStrace(() => {
           return {}
         })
         if (!said) continue
+        const failed = calls.filter(({ text }) => text.endsWith('(INJECTED)'))
         const reports = said.filter(({ kind }) => kind)
         const unfit = reports.filter(
-          ({ name, code }) => name !== 'TurnkeepError' || !CODES[error](call, phase).includes(code),
+          ({ name, code }) => name !== 'TurnkeepError' || !CODES[error](call, failed).includes(code),
         )
         expect.soft(unfit, label).toEqual([])
         if (/write|sync/.test(call) && (phase === 'stream' || (phase === 'seal' && !isLongRun))) {
@@ -93,7 +97,7 @@ withStrace(() => {
         expect.soft((await store.stat('s')).summary, label).toEqual({ title: '5' })
         expect.soft((await verify(store)).problems, label).toEqual([])
         counts.runs++
-        counts.failedCalls += calls.filter(({ text }) => text.endsWith('(INJECTED)')).length
+        counts.failedCalls += failed.length
         for (const { kind } of reports) counts[`${kind}s`]++
       }
       if (isLongRun) console.log(`I/O errors, ${backend.name}: ${JSON.stringify(counts)}`)

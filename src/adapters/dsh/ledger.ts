@@ -13,8 +13,9 @@ interface Line {
 }
 
 /**
- * Which of a home's logs one store has taken in or written back, and as which sessions. It lives in the home, like the logs, so it
- * works for any location. A line is added only after the import that it records, so a lost one costs a second look.
+ * Which of a home's logs one store has taken in or written back, and as which sessions. It lives in the home, like
+ * the logs, so it works for any location. A line is added only after the import that it records, so a lost one costs
+ * a second look.
  */
 export class Ledger {
   readonly #path: string

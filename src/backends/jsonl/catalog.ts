@@ -11,7 +11,13 @@ import { fileStamp, type LogFile, withLog } from './log-file.ts'
 export const OWN_FOLDER = '.turnkeep'
 const FOLDERS_AT_ONCE = 16
 
-type Head = { line: SessionHeader } | { line?: undefined; reason: string; cause?: unknown }
+/** Why a session's header does not read. */
+export interface Failure {
+  reason: string
+  cause?: unknown
+}
+
+type Head = { line: SessionHeader } | ({ line?: undefined } & Failure)
 
 /** A session's folder. */
 export type Entry = Head & {

@@ -8,7 +8,7 @@ import { FileLocks } from '../shared/file-locks.ts'
 import { makeFolder, unlessMissing } from '../shared/files.ts'
 import { idDigest } from '../shared/id-digest.ts'
 import type { Lock } from '../shared/locks.ts'
-import { Catalog, type Entry, OWN_FOLDER } from './catalog.ts'
+import { Catalog, type Entry, type Failure, OWN_FOLDER } from './catalog.ts'
 import { fileStamp, type LogFile, withLog } from './log-file.ts'
 import { OpenLogs } from './open-logs.ts'
 import { readRange } from './read-range.ts'
@@ -21,11 +21,6 @@ export interface Stored {
   line: SessionHeader
   survey: Survey
   info: SessionInfo
-}
-
-interface Failure {
-  reason: string
-  cause?: unknown
 }
 
 /** A folder in dsh's layout, and what has been learnt of its logs. */

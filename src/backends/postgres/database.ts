@@ -71,7 +71,7 @@ export class Database implements Sql {
     })
   }
 
-  /** One attempt at a statement that commits by itself. None of the store's settings apply, not even its search path. */
+  /** One attempt at a statement that commits by itself. It has no search path, and no timeout on the server. */
   bare<Row>(text: string, values?: unknown[], timeoutMs?: number): Promise<Row[]> {
     return this.#retrying({ timeoutMs, once: true }, (query) => query<Row>(text, values))
   }
