@@ -152,7 +152,7 @@ describe.runIf(hasPostgres)('appends that are made together', () => {
     await runSql(location, TAKE_OVER)
     const [a, b, c] = writers
     const summary = { title: 'NULL, {"quoted"} \\' }
-    const appends = [a, b].map((writer) => writer.append(events(1, 2)))
+    const appends = [b, a].map((writer) => writer.append(events(1, 2)))
     await Promise.allSettled([...appends, c.append([], { summary }), b.append(events(2, 3)), b.append(events(3, 5))])
     const logs = await Promise.all(['a', 'b', 'c'].map((id) => store.read(id)))
     expect(logs).toEqual([events(0, 1), events(0, 5), events(0, 1)])

@@ -58,7 +58,8 @@ export class Appender {
   }
 }
 
-async function sendGroup(database: Database, writes: Write[]): Promise<boolean[]> {
+async function sendGroup(database: Database, group: Write[]): Promise<boolean[]> {
+  const writes = group.toSorted((a, b) => a.append.log - b.append.log)
   const schema = pg.escapeIdentifier(database.settings.schema)
   const column = (of: (write: Write) => number | string) => plainArray(writes.map(of))
   const blocks: Block[] = []
@@ -86,6 +87,6 @@ async function sendGroup(database: Database, writes: Write[]): Promise<boolean[]
       ...pack(blocks),
     ],
   )
-  const refused = new Set(row?.refused)
-  return writes.map((_, index) => !refused.has(index + 1))
+  const refused = new Set(row?.refused.map((number) => writes[number - 1]))
+  return group.map((write) => !refused.has(write))
 }

@@ -104,12 +104,14 @@ export class Database implements Sql {
 
   #begin({ timeoutMs = this.settings.timeoutMs }: Attempts, idleMs: number): string {
     const answerMs = Math.max(timeoutMs, LEAST_ANSWER_MS)
-    // Any level but off is left alone, since it may be waiting for a standby.
+    // A plan that a function kept from when a table was tiny would go on scanning all of it.
+    // Any synchronous_commit but off is left alone, since it may be waiting for a standby.
     return `BEGIN ISOLATION LEVEL READ COMMITTED${this.settings.readOnly ? ' READ ONLY' : ''};
       SET LOCAL search_path = ${pg.escapeIdentifier(this.settings.schema)}, pg_temp;
       SET LOCAL statement_timeout = ${answerMs};
       SET LOCAL lock_timeout = ${Math.max(timeoutMs, 1)};
       SET LOCAL idle_in_transaction_session_timeout = ${Math.min(idleMs, answerMs)};
+      SET LOCAL plan_cache_mode = force_custom_plan;
       SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`
   }
 

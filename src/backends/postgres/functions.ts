@@ -1,5 +1,8 @@
 // The functions that change the tables. A write is one call, so it needs one round trip.
 
+/** The number of the write for a row of `logs`, by binary search. */
+const WRITE = 'width_bucket(log, keys)'
+
 // Blocks travel in one bytea, in binary. `edges` has the offset of each, and then the end of the last.
 export const FUNCTIONS_1 = `
 CREATE FUNCTION unpack_blocks(starts bigint[], edges integer[], packed bytea)
@@ -66,23 +69,23 @@ BEGIN
 END $$;
 
 -- Makes the writes that find the fence and the head that they expect, and gives the numbers of the others.
--- It is a transaction of its own, so it makes its own settings. "writes" has the write of each block.
--- The plans are kept, so they must not be ones that only suit the empty tables of a new store.
+-- It is a transaction of its own, so it makes its own settings. "keys" ascend, and "writes" has each block's write.
+-- Its plan is kept. With no join and no scan allowed, there is only one, however small the table was at the time.
 CREATE FUNCTION append_group(path text, lock_ms text, keys bigint[], epochs uuid[], serials bigint[],
   expected bigint[], heads bigint[], times bigint[], checksums bigint[], summaries text[],
   writes integer[], starts bigint[], edges integer[], packed bytea) RETURNS integer[]
-LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_hashjoin = off
-SET enable_mergejoin = off SET enable_bitmapscan = off SET jit = off AS $$
+LANGUAGE plpgsql SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
+SET jit = off AS $$
 DECLARE unused text; made integer[]; refused integer[] := '{}';
 BEGIN
   unused := set_config('search_path', path, true) || set_config('lock_timeout', lock_ms, true);
   IF current_setting('synchronous_commit') = 'off' THEN unused := set_config('synchronous_commit', 'on', true); END IF;
   WITH moved AS (
-    UPDATE logs l SET serial = serials[n], head = heads[n], updated_at = times[n], checksum = checksums[n],
-      summary = coalesce(summaries[n], l.summary)
-    FROM generate_subscripts(keys, 1) n
-    WHERE l.log = keys[n] AND l.epoch = epochs[n] AND l.serial <= serials[n] AND l.checksum = expected[n]
-    RETURNING n
+    UPDATE logs SET serial = serials[${WRITE}], head = heads[${WRITE}], updated_at = times[${WRITE}],
+      checksum = checksums[${WRITE}], summary = coalesce(summaries[${WRITE}], summary)
+    WHERE log = ANY (keys) AND epoch = epochs[${WRITE}] AND serial <= serials[${WRITE}]
+      AND checksum = expected[${WRITE}]
+    RETURNING ${WRITE} AS n
   ) SELECT ARRAY(SELECT n FROM moved) INTO made;
   IF cardinality(made) < cardinality(keys) THEN
     refused := ARRAY(SELECT generate_subscripts(keys, 1) EXCEPT SELECT unnest(made));

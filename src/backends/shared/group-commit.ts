@@ -6,6 +6,8 @@ interface Waiting<Item, Result> {
 
 /** A group this large starts at once, and a second may queue behind it: one is prepared while the other is written. */
 const LARGE_GROUP = 32
+/** Bounds the size of one commit, and how long it holds its locks. */
+const LARGEST_GROUP = 1024
 
 /**
  * Turns a function that commits many items into one that commits one. Items that arrive together, or while a
@@ -14,13 +16,12 @@ const LARGE_GROUP = 32
 export function groupCommit<Item, Result>(
   commit: (items: Item[]) => Promise<Result[]>,
 ): (item: Item) => Promise<Result> {
-  let waiting: Waiting<Item, Result>[] = []
+  const waiting: Waiting<Item, Result>[] = []
   let running = 0
   let isScheduled = false
 
   async function run(): Promise<void> {
-    const group = waiting
-    waiting = []
+    const group = waiting.splice(0, LARGEST_GROUP)
     running++
     try {
       const results = await commit(group.map(({ item }) => item))

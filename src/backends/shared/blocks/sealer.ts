@@ -22,12 +22,6 @@ export class Sealer {
     this.#engine = engine
   }
 
-  /** Starts the thread, if it is not running. */
-  prepare(): Thread {
-    if (!this.#thread?.isAlive) this.#thread = threads.take()
-    return this.#thread
-  }
-
   /** Seals blocks from the one that holds `span.from`. Undefined if another process changed them meanwhile. */
   async sealFrom(span: Span, plan: Omit<SealPlan, 'salt'>, recent?: RecentBlocks): Promise<Sealed | undefined> {
     if (this.#running < AT_ONCE) this.#running++
@@ -53,7 +47,8 @@ export class Sealer {
 
   async #seal(stored: Bundle, span: Span, plan: Omit<SealPlan, 'salt'>): Promise<Sealed | undefined> {
     if (stored.marks.length === 0) return undefined
-    const sealed = (await this.prepare().call('seal', [stored, { ...plan, salt: span.salt }])) as Sealed
+    if (!this.#thread?.isAlive) this.#thread = threads.take()
+    const sealed = (await this.#thread.call('seal', [stored, { ...plan, salt: span.salt }])) as Sealed
     // A delete has cut the log short. Its last block would come back however often it was asked for the next.
     if (sealed.end <= span.from) return undefined
     return !sealed.swap || (await this.#engine.swap(span.log, sealed.swap)) ? sealed : undefined

@@ -10,8 +10,6 @@ import type { Sealer } from './sealer.ts'
 
 /** While a writer is open, loose blocks are sealed whenever they weigh this much. */
 const SEAL_AT = 0.875 * MiB
-/** By now a seal is sure to come, so its thread starts while the writer is still at work. */
-const PREPARE_AT = MiB / 8
 /** Appends wait for sealing when it falls this far behind. */
 const WAIT_AT = 4 * MiB
 /** On closing, less than this is not worth a commit. */
@@ -59,7 +57,6 @@ export class Tail {
       this.#looseWeight += block.weight
       this.#recent.add(block)
     }
-    if (this.#looseWeight >= PREPARE_AT) this.#sealer.prepare()
     if (this.#looseWeight >= Math.max(SEAL_AT, this.#retryAt)) this.#sealing ??= this.#sealDownTo(SEAL_AT)
   }
 
