@@ -31,10 +31,13 @@ test.runIf(hasPostgres)('writes go by key in a store that was tiny when the serv
   // A connection hands in its counts before it leaves this view.
   const others = "SELECT FROM pg_stat_activity WHERE application_name = 'plans'"
   await expect.poll(() => runSql(location, others), { timeout: 20_000 }).toEqual([])
-  const [{ rows }] = await runSql(
-    location,
-    `SELECT (seq_tup_read + idx_tup_fetch)::integer AS rows FROM pg_stat_user_tables WHERE relid = 'logs'::regclass`,
-  )
+  const counts = `SELECT n_tup_ins::integer AS added, (seq_tup_read + idx_tup_fetch)::integer AS rows
+    FROM pg_stat_user_tables WHERE relid = 'logs'::regclass`
+  // Before PostgreSQL 15, they take a moment more to show.
+  await expect
+    .poll(() => runSql(location, counts), { timeout: 20_000 })
+    .toMatchObject([{ added: LOGS + WARMING_ROUNDS + 2 }])
+  const [{ rows }] = await runSql(location, counts)
   expect(rows).toBeGreaterThan(0)
   expect(rows).toBeLessThan(LOGS)
 })
