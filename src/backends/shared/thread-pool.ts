@@ -1,9 +1,10 @@
 import { Thread } from './thread.ts'
 
-const KEEP_IDLE_MS = 5000
+/** A new thread takes tens of milliseconds to start, and far longer until V8 has optimised its code. */
+const KEEP_IDLE_MS = 60_000
 const MAX_IDLE = 4
 
-/** Lends out threads of one module, and keeps returned ones for a while: starting one takes tens of milliseconds. */
+/** Lends out threads of one module, and keeps returned ones for the next store. They keep no process alive. */
 export class ThreadPool {
   readonly #module: string
   readonly #idle = new Map<Thread, NodeJS.Timeout>()
