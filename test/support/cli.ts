@@ -69,20 +69,27 @@ export const hasTerminal = process.platform === 'linux'
 const PROGRESS = new RegExp(String.raw`E\?2026h.*?E\?2026l|E\?25[lh]|E1GE0K`.replaceAll('E', '\u001b\\['), 'g')
 
 /**
- * Runs the CLI, or another `script`, on a real terminal, where stderr joins stdout. `input` is typed once `after`
- * shows. Only `raw` holds progress.
+ * Runs the CLI, or another `script`, on a real terminal, where stderr joins stdout. `input` is typed when `after`
+ * first shows. Only `raw` holds progress.
  */
 export async function cliInTerminal(
   args,
   { columns = 80, input = '', after = '[y/N]', env = {}, script = cliPath } = {},
 ) {
   const words = [process.execPath, script, ...args].map((word) => `'${word.replaceAll("'", `'\\''`)}'`)
-  const command = `stty cols ${columns} rows 24; exec ${words.join(' ')}`
+  // Without `noflsh`, Ctrl+C makes the terminal drop the output that has not been read yet.
+  const command = `stty cols ${columns} rows 24 noflsh; exec ${words.join(' ')}`
   const child = startIsolated('script', ['-qec', command, '/dev/null'], {
     env: { TERM: 'xterm-256color', ...CACHED, ...env },
   })
   const result = finished(child)
-  child.stdout.on('data', (chunk) => chunk.includes(after) && child.stdin.write(input))
+  let shown = ''
+  child.stdout.on('data', function type(chunk) {
+    shown += chunk
+    if (!shown.includes(after)) return
+    child.stdout.off('data', type)
+    child.stdin.write(input)
+  })
   const { code, stdout: raw, stderr } = await result
   return Object.assign(outcome(code, raw.replace(PROGRESS, ''), stderr), { raw })
 }
