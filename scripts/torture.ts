@@ -1,9 +1,11 @@
 // The long run of the fault campaign.
 import { randomInt } from 'node:crypto'
-import { globSync } from 'node:fs'
-import { basename } from 'node:path'
+import { globSync, mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { basename, join } from 'node:path'
 import { Command, InvalidArgumentError } from 'commander'
 import { type Reporter, startVitest, type TestCase } from 'vitest/node'
+import { makeQuickNode } from './quick-node.ts'
 
 /** Only catches a hang. */
 const TEST_TIMEOUT_MS = 30 * 60_000
@@ -85,7 +87,10 @@ const listener: Reporter = {
 }
 
 console.log(`Seed ${seed}`)
+const scratch = mkdtempSync(join(tmpdir(), 'turnkeep-torture-'))
+process.on('exit', () => rmSync(scratch, { recursive: true, force: true }))
 Object.assign(process.env, {
+  TURNKEEP_QUICK_NODE: makeQuickNode(scratch),
   TURNKEEP_TORTURE: '1',
   TURNKEEP_SEED: String(seed),
   TURNKEEP_KILLS: String(kills),

@@ -15,7 +15,7 @@ import type { Job, Search } from './job.ts'
 import { noteCursor, reconcile } from './reconcile.ts'
 
 /** Enough to read one log while others wait for their commits. */
-const AT_ONCE = 4
+const AT_ONCE = 6
 
 /** What one run of `archive` found and did. */
 export interface Archived {

@@ -1,5 +1,6 @@
-import { getHeapSpaceStatistics, setFlagsFromString } from 'node:v8'
+import { setFlagsFromString } from 'node:v8'
 import { MiB } from '../model/limits.ts'
+import { holdYoungGenerationAt } from '../system/young-generation.ts'
 import { keepHeapLean } from './lean-heap.ts'
 
 const YOUNG_BYTES = 16 * MiB
@@ -9,16 +10,11 @@ const GROWING_PERCENT = 250
 
 /**
  * Like `keepHeapLean`, for a command that holds several pages of events at once. In a young generation of the first
- * size, they would be copied again and again. A running V8 takes no limit for it, only the order to stop growing it.
+ * size, they would be copied again and again.
  */
 export async function withModestHeap<T>(work: () => Promise<T>): Promise<T> {
   setFlagsFromString(`--heap-growing-percent=${GROWING_PERCENT}`)
-  const timer = setInterval(() => {
-    const young = getHeapSpaceStatistics().find(({ space_name }) => space_name === 'new_space')
-    if ((young?.space_size ?? 0) < YOUNG_BYTES) return
-    clearInterval(timer)
-    setFlagsFromString('--semi-space-growth-factor=1')
-  }, LOOK_MS)
+  const timer = setInterval(() => holdYoungGenerationAt(YOUNG_BYTES) && clearInterval(timer), LOOK_MS)
   return work().finally(() => {
     clearInterval(timer)
     keepHeapLean()

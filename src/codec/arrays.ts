@@ -55,7 +55,10 @@ export function liftArrays(body: JsonObject, { numbers, lengths }: Columns<ByteW
     if (typeof value !== 'object' || value === null) return value
     if (Array.isArray(value)) {
       const kind = kindOf(value)
-      if (kind === undefined) return value.map(visit)
+      if (kind === undefined) {
+        const items = value.map(visit)
+        return items.every((item, at) => item === value[at]) ? value : items
+      }
       if (kind === Kind.empty) {
         unmarked++
         return value
@@ -64,9 +67,10 @@ export function liftArrays(body: JsonObject, { numbers, lengths }: Columns<ByteW
       return []
     }
     let result = value
-    for (const key of Object.keys(value)) {
-      const member = visit(value[key] as Json)
-      if (member === value[key]) continue
+    for (const key in value) {
+      const own = value[key] as Json
+      const member = typeof own === 'object' ? visit(own) : own
+      if (member === own) continue
       if (result === value) result = { ...value }
       result[key] = member
     }
@@ -79,31 +83,48 @@ export function liftArrays(body: JsonObject, { numbers, lengths }: Columns<ByteW
 
 /** Fills the empty arrays of a parsed body from the columns, in place. */
 export function restoreArrays(body: JsonObject, text: string, { numbers, lengths }: Columns<ByteReader>): void {
-  let textAt = 0
+  const filling = { numbers, lengths, text, textAt: 0 }
+  if (lengths.left > 0) fillWithin(body, filling)
+  if (filling.textAt !== text.length) throw malformed('has strings that do not add up to their text')
+}
 
-  function fill(array: Json[]): void {
-    const mark = lengths.count()
-    const kind = mark % KINDS
-    let previous = 0
-    // A false count ends soon: each item takes a byte of its column.
-    for (let left = (mark - kind) / KINDS; left > 0; left--) {
-      if (kind === Kind.strings) {
-        const start = textAt
-        textAt += lengths.count()
-        array.push(text.slice(start, textAt))
-      } else {
-        previous = numbers.after(kind === Kind.ascending ? previous : 0)
-        array.push(previous)
-      }
+interface Filling extends Columns<ByteReader> {
+  text: string
+  textAt: number
+}
+
+/** Says whether the columns have more. */
+function fillWithin(value: Json[] | JsonObject, filling: Filling): boolean {
+  if (!Array.isArray(value)) {
+    for (const key in value) {
+      const member = value[key]
+      if (typeof member === 'object' && member !== null && !fillWithin(member, filling)) return false
     }
-  }
+  } else if (value.length === 0) fill(value, filling)
+  else for (const item of value) if (typeof item === 'object' && item !== null && !fillWithin(item, filling)) break
+  return filling.lengths.left > 0
+}
 
-  function visit(value: Json | undefined): void {
-    if (typeof value !== 'object' || value === null || lengths.left === 0) return
-    if (Array.isArray(value) && value.length === 0) fill(value)
-    else for (const member of Array.isArray(value) ? value : Object.values(value)) visit(member)
-  }
+function fill(array: Json[], filling: Filling): void {
+  const mark = filling.lengths.count()
+  const kind = mark % KINDS
+  // A false count ends soon: each item takes a byte of its column.
+  const count = (mark - kind) / KINDS
+  if (kind === Kind.strings) fillStrings(array, count, filling)
+  else fillIntegers(array, count, filling.numbers, kind === Kind.ascending)
+}
 
-  visit(body)
-  if (textAt !== text.length) throw malformed('has strings that do not add up to their text')
+function fillStrings(array: Json[], count: number, filling: Filling): void {
+  while (array.length < count) {
+    const start = filling.textAt
+    filling.textAt += filling.lengths.count()
+    array.push(filling.text.slice(start, filling.textAt))
+  }
+}
+
+function fillIntegers(array: Json[], count: number, numbers: ByteReader, isAscending: boolean): void {
+  for (let previous = 0; array.length < count; ) {
+    previous = numbers.after(isAscending ? previous : 0)
+    array.push(previous)
+  }
 }

@@ -52,6 +52,12 @@ export class ByteWriter {
     else for (let at = 0; at < other.length; at++) this.#bytes[this.length++] = other.#bytes[at] as number
   }
 
+  bytes(bytes: Buffer): void {
+    this.#reserve(bytes.length)
+    this.#bytes.set(bytes, this.length)
+    this.length += bytes.length
+  }
+
   /** What was written, valid until the next write. */
   view(): Buffer {
     return this.#bytes.subarray(0, this.length)
@@ -101,6 +107,8 @@ export class ByteReader {
   after(from: number): number {
     let base = from
     let byte = this.#byte()
+    // Most gaps are a small step up.
+    if ((byte & 0x81) === 0) return safe(from + (byte >> 1))
     if (byte === ABSOLUTE) {
       base = 0
       byte = this.#byte()
@@ -120,6 +128,11 @@ export class ByteReader {
     if (bytes > this.left) throw malformed('ends too soon')
     this.at += bytes
     return this.at - bytes
+  }
+
+  /** A view of all that is left. */
+  rest(): Buffer {
+    return this.bytes.subarray(this.at, this.end)
   }
 
   text(bytes: number): string {

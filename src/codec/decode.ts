@@ -4,9 +4,11 @@ import { parseJson } from '../model/parse-json.ts'
 import type { SessionEvent } from '../model/types.ts'
 import { restoreArrays } from './arrays.ts'
 import { type ByteReader, malformed } from './bytes.ts'
-import { type Envelope, openSection, Section } from './envelope.ts'
+import { type Envelope, Form, openSection, Section } from './envelope.ts'
 import { parseReferences, withStrings } from './references.ts'
 import { expandRun, MAX_RUN_EVENTS, partOf, type Run } from './run.ts'
+import { parseStreamedRun } from './run-text.ts'
+import { isRun, type Piece } from './verbatim.ts'
 
 export interface Selection {
   from: number
@@ -14,6 +16,9 @@ export interface Selection {
   to: number
   types?: ReadonlySet<string>
 }
+
+/** Picks the lone events that are not to be parsed, by their seq and the bytes that they take in two sections. */
+export type VerbatimRule = (seq: number, lengthsBytes: number, textBytes: number) => boolean
 
 /** Decodes a block a run at a time. A run that is not selected is passed over without parsing it. */
 export class BlockDecoder {
@@ -40,10 +45,12 @@ export class BlockDecoder {
   }
 
   /** The next run that holds a selected event, whole. */
-  next(): Run | undefined {
+  next(): Run | undefined
+  next(isVerbatim: VerbatimRule): Piece | undefined
+  next(isVerbatim?: VerbatimRule): Piece | undefined {
     try {
       while (this.#seq < Math.min(this.#end, this.#selection.to)) {
-        const run = this.#step()
+        const run = this.#step(isVerbatim)
         if (run) return run
       }
       return undefined
@@ -52,7 +59,7 @@ export class BlockDecoder {
     }
   }
 
-  #step(): Run | undefined {
+  #step(isVerbatim?: VerbatimRule): Piece | undefined {
     const index = this.#index
     const typeNumber = index.count()
     if (typeNumber === this.#types.length) this.#types.push(index.text(index.count()))
@@ -78,9 +85,12 @@ export class BlockDecoder {
     }
     const numbers = this.#columns.numbers.part(numbersAt, this.#numbersAt)
     const lengths = this.#columns.lengths.part(lengthsAt, this.#lengthsAt)
-    const [text, body, references] = parseJson(
-      this.#columns.text.part(textAt, this.#textAt).text(this.#textAt - textAt),
-    )
+    const json = this.#columns.text.part(textAt, this.#textAt)
+    if (count === 0 && isVerbatim?.(seq, lengths.left, json.left)) {
+      return { type, seq, time: this.#time, numbers: numbers.rest(), lengths: lengths.rest(), text: json.rest() }
+    }
+    const parse = count > 0 && this.#envelope.form === Form.loose ? parseStreamedRun : parseJson
+    const [text, body, references] = parse(json.text(json.left))
     if (typeof text !== 'string' || !isObject(body) || body.data === undefined) throw malformed('lacks an event')
     const run: Run = { type, seq, times: [this.#time], body, slot, text: count > 0 ? text : '', lengths: [] }
     if (count > 0) readColumns(run, count, numbers, lengths)
@@ -88,6 +98,17 @@ export class BlockDecoder {
     if (count === 0 && references !== undefined) run.references = parseReferences(references)
     if (numbers.left > 0 || lengths.left > 0) throw malformed('has columns that do not fit its events')
     return run
+  }
+}
+
+/** False if a block has no event of these types. Its index spells out each type that it has. */
+export function mayHaveTypes(envelope: Envelope, types: ReadonlySet<string>): boolean {
+  try {
+    const index = openSection(envelope, Section.index).rest()
+    return [...types].some((type) => index.includes(type))
+  } catch {
+    // Decoding the block reports this.
+    return false
   }
 }
 
@@ -106,11 +127,18 @@ function readColumns(run: Run, count: number, numbers: ByteReader, lengths: Byte
 }
 
 /** All of a block before the seq `to`. */
-export function decodeRuns(envelope: Envelope, start: number, to = Infinity): Run[] {
+export function decodePieces(envelope: Envelope, start: number, isVerbatim: VerbatimRule, to = Infinity): Piece[] {
   const decoder = new BlockDecoder(envelope, start, { from: start, to })
-  const runs: Run[] = []
-  for (let run = decoder.next(); run; run = decoder.next()) runs.push(partOf(run, run.seq, to, 0))
-  return runs
+  const pieces: Piece[] = []
+  for (let piece = decoder.next(isVerbatim); piece; piece = decoder.next(isVerbatim)) {
+    pieces.push(isRun(piece) ? partOf(piece, piece.seq, to, 0) : piece)
+  }
+  return pieces
+}
+
+/** Like `decodePieces`, with every event parsed. */
+export function decodeRuns(envelope: Envelope, start: number, to = Infinity): Run[] {
+  return decodePieces(envelope, start, () => false, to) as Run[]
 }
 
 /** Like `decodeRuns`, as events. It throws at a reference, unless `textOf` has its string. */

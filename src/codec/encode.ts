@@ -1,8 +1,9 @@
 import { liftArrays } from './arrays.ts'
 import { ByteWriter } from './bytes.ts'
-import { type Form, weightOf, wrap } from './envelope.ts'
+import { type Effort, type Form, weightOf, wrap } from './envelope.ts'
 import { storedReferences } from './references.ts'
 import type { Run } from './run.ts'
+import { isRun, type Piece, type Verbatim } from './verbatim.ts'
 
 export interface Block {
   /** The seq of its first event. */
@@ -19,26 +20,28 @@ const numbers = new ByteWriter()
 const lengths = new ByteWriter()
 const text = new ByteWriter()
 const sections = [index, numbers, lengths, text]
-const columns = { numbers, lengths }
+const columns = { numbers, lengths, text }
 
 /** Encodes runs with consecutive seqs. A block is closed once it weighs `maxWeight`. */
-export function encodeBlocks(runs: readonly Run[], form: Form, maxWeight: number): EncodedBlock[] {
+export function encodeBlocks(runs: readonly Piece[], form: Form, maxWeight: number, effort?: Effort): EncodedBlock[] {
   const blocks: EncodedBlock[] = []
   for (let at = 0; at < runs.length; ) {
-    const start = (runs[at] as Run).seq
+    const start = (runs[at] as Piece).seq
     const types = new Map<string, number>()
     let [count, weight, previousTime] = [0, 0, 0]
     try {
       for (; at < runs.length && weight < maxWeight; at++) {
-        const run = runs[at] as Run
+        const run = runs[at] as Piece
+        const time = isRun(run) ? (run.times[0] as number) : run.time
         writeType(run.type, types)
-        index.gap(previousTime, run.times[0] as number)
-        previousTime = run.times[0] as number
-        writeRun(run)
-        count += run.times.length
+        index.gap(previousTime, time)
+        previousTime = time
+        if (isRun(run)) writeRun(run)
+        else writeVerbatim(run)
+        count += isRun(run) ? run.times.length : 1
         weight = weightOf(index.length + numbers.length + lengths.length + text.length, count)
       }
-      blocks.push({ start, bytes: wrap(form, count, sections), weight })
+      blocks.push({ start, bytes: wrap(form, count, sections, effort), weight })
     } finally {
       for (const section of sections) section.clear()
     }
@@ -70,4 +73,12 @@ function writeRun({ times, body, slot, text: joined, lengths: sizes, references 
   index.count(numbers.length - numbersStart)
   index.count(lengths.length - lengthsStart)
   index.count(text.length - textStart)
+}
+
+function writeVerbatim(event: Verbatim): void {
+  index.count(0)
+  for (const name of ['numbers', 'lengths', 'text'] as const) {
+    index.count(event[name].length)
+    columns[name].bytes(event[name])
+  }
 }

@@ -1,4 +1,5 @@
 // The outside of a block: checksum, form, event count and four sections. docs/storage.md has the format.
+import { promisify } from 'node:util'
 import zlib from 'node:zlib'
 import { TurnkeepError } from '../model/errors.ts'
 import { MAX_EVENT_BYTES, MiB } from '../model/limits.ts'
@@ -19,9 +20,12 @@ const { ZSTD_c_compressionLevel: LEVEL, ZSTD_c_minMatch: SHORTEST_MATCH } = zlib
 const ZSTD = {
   [Form.sealed]: { [LEVEL]: 6 },
   [Form.tight]: { [LEVEL]: 19 },
+  /** For a commit that waits for its seal. It is twice as fast, and gives 3 to 5 percent more. */
+  hurried: { [LEVEL]: 3 },
   /** Among small numbers, or in an image, short matches are chance and cost more than they save. */
   bytes: { [LEVEL]: 1, [SHORTEST_MATCH]: 7 },
 }
+export type Effort = keyof typeof ZSTD
 const SMALLEST_TO_COMPRESS = 48
 /**
  * A block is closed well before this, but its last event may be of the largest size. An event weighs up to a third
@@ -41,12 +45,14 @@ export interface Envelope {
   bytes: Buffer
   /** For each section: where it is stored, its stored size and its plain size. */
   places: number[]
+  /** The section `text` in plain, from `openTextAhead` until `openSection` has taken it. */
+  text?: Buffer
 }
 
 const head = new ByteWriter()
 
 /** A block without its checksum, which `stamp` adds once the block's place is known. */
-export function wrap(form: Form, count: number, sections: readonly ByteWriter[]): Buffer {
+export function wrap(form: Form, count: number, sections: readonly ByteWriter[], effort?: Effort): Buffer {
   // A block that `unwrap` would refuse must never be acknowledged.
   if (
     weightOf(
@@ -67,7 +73,7 @@ export function wrap(form: Form, count: number, sections: readonly ByteWriter[])
   }
   const stored = sections.map((section, index) => {
     const isNumbers = form === Form.sealed && (index === Section.numbers || index === Section.lengths)
-    return compress(section.view(), isNumbers ? 'bytes' : form)
+    return compress(section.view(), isNumbers ? 'bytes' : (effort ?? form))
   })
   for (const section of stored) head.count(section.length)
   return Buffer.concat([head.view(), ...stored])
@@ -94,7 +100,12 @@ export function unwrap(bytes: Buffer): Envelope {
   return { form: form as Form, count, weight, bytes, places }
 }
 
-export function openSection({ bytes, places }: Envelope, section: Section): ByteReader {
+export function openSection(envelope: Envelope, section: Section): ByteReader {
+  const { bytes, places, text } = envelope
+  if (text && section === Section.text) {
+    envelope.text = undefined
+    return new ByteReader(text)
+  }
   const at = places[section * 3] as number
   const end = at + (places[section * 3 + 1] as number)
   const plainSize = places[section * 3 + 2] as number
@@ -102,8 +113,23 @@ export function openSection({ bytes, places }: Envelope, section: Section): Byte
   return new ByteReader(decompress(bytes.subarray(at, end), plainSize))
 }
 
+/** Decompresses the largest section on another thread. Damage is left for `openSection` to report. */
+export async function openTextAhead(envelope: Envelope): Promise<void> {
+  const [at, size, plainSize] = envelope.places.slice(Section.text * 3) as [number, number, number]
+  if (size === plainSize) return
+  envelope.text = await decompressApart(envelope.bytes.subarray(at, at + size), plainSize)
+}
+
+/** Like `decompress`, on one of Node's own threads. Undefined where that would throw. */
+export async function decompressApart(stored: Buffer, plainSize: number): Promise<Buffer | undefined> {
+  const plain = await promisify(zlib.zstdDecompress)(stored, roomFor(plainSize)).catch(() => undefined)
+  return plain?.length === plainSize ? plain : undefined
+}
+
+const roomFor = (plainSize: number) => ({ maxOutputLength: plainSize, chunkSize: plainSize + 64 })
+
 /** Gives `plain` itself unless a zstd frame is smaller. */
-export function compress(plain: Buffer, effort: keyof typeof ZSTD): Buffer {
+export function compress(plain: Buffer, effort: Effort): Buffer {
   if (plain.length < SMALLEST_TO_COMPRESS) return plain
   const options = { params: ZSTD[effort], chunkSize: Math.max(plain.length >> 1, 1024), pledgedSrcSize: plain.length }
   const compressed = zlib.zstdCompressSync(plain, options)
@@ -113,7 +139,7 @@ export function compress(plain: Buffer, effort: keyof typeof ZSTD): Buffer {
 export function decompress(stored: Buffer, plainSize: number): Buffer {
   let plain: Buffer
   try {
-    plain = zlib.zstdDecompressSync(stored, { maxOutputLength: plainSize, chunkSize: plainSize + 64 })
+    plain = zlib.zstdDecompressSync(stored, roomFor(plainSize))
   } catch (cause) {
     throw malformed('does not decompress', cause)
   }

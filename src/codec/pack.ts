@@ -1,14 +1,14 @@
 // Turns runs into sealed blocks and shared strings. All of it is decoded and compared before it is returned.
 import { MiB } from '../model/limits.ts'
 import { type Bundle, bundle } from './bundle.ts'
-import { decodeRuns } from './decode.ts'
+import { decodePieces } from './decode.ts'
 import { encodeBlocks } from './encode.ts'
-import { Form, type SealedForm, stamp, unwrap } from './envelope.ts'
-import { mergeRuns } from './find-runs.ts'
+import { type Effort, Form, type SealedForm, stamp, unwrap } from './envelope.ts'
 import { withReferences, withStrings } from './references.ts'
-import { type Run, sameEvents } from './run.ts'
+import type { Run } from './run.ts'
 import { decodeString, encodeString, plainStringOf, type SharedString } from './shared-string.ts'
 import { streamedAmong } from './streamed.ts'
+import { isRun, mergePieces, type Piece, samePieces } from './verbatim.ts'
 
 /** How much one seal takes in. Larger blocks compress better, and make reading a few events slower. */
 export const SEAL_WEIGHT = { [Form.sealed]: MiB, [Form.tight]: 4 * MiB }
@@ -18,6 +18,8 @@ export interface PackPlan {
   form: SealedForm
   /** The oldest log in the chain of bases. Strings are shared within it. Without it, they stay in their blocks. */
   family?: number
+  /** By default, that of the form. */
+  effort?: Effort
 }
 
 /** The block that starts at `start` refers to the string `key`. */
@@ -35,18 +37,19 @@ export interface Packed {
 }
 
 /** `parts` have consecutive seqs, and each of them begins a block. */
-export function pack(parts: readonly Run[][], { salt, form, family }: PackPlan): Packed {
+export function pack(parts: readonly Piece[][], { salt, form, family, effort = form }: PackPlan): Packed {
   const strings = new Map<string, SharedString>()
   const readBack = new Map<string, string>()
 
-  const merged = parts.map(mergeRuns)
-  const wasStreamed = streamedAmong(merged.flat())
+  const merged = parts.map(mergePieces)
+  const wasStreamed = streamedAmong(merged.flat().filter(isRun))
+  const verbatim = new Set(parts.flat().flatMap((piece) => (isRun(piece) ? [] : piece.seq)))
 
   function share(text: string): string | undefined {
     if (wasStreamed(text)) return undefined
     const plain = plainStringOf(text, family as number)
     if (!strings.has(plain.key)) {
-      const stored = encodeString(plain, form)
+      const stored = encodeString(plain, effort)
       strings.set(plain.key, stored)
       readBack.set(plain.key, decodeString(stored))
     }
@@ -54,21 +57,23 @@ export function pack(parts: readonly Run[][], { salt, form, family }: PackPlan):
   }
 
   const shortened = new Set<number>()
-  function shorten(run: Run): Run {
-    const short = family === undefined ? run : withReferences(run, share)
+  function shorten(run: Piece): Piece {
+    const short = family === undefined || !isRun(run) ? run : withReferences(run, share)
     if (short !== run) shortened.add(run.seq)
     return short
   }
 
-  const blocks = merged.flatMap((part) => encodeBlocks(part.map(shorten), form, 2 * SEAL_WEIGHT[form]))
+  const blocks = merged.flatMap((part) => encodeBlocks(part.map(shorten), form, 2 * SEAL_WEIGHT[form], effort))
   const uses: StringUse[] = []
   const again = blocks.flatMap(({ start, bytes }) => {
     stamp(bytes, salt, start)
-    const runs = decodeRuns(unwrap(bytes), start)
-    for (const key of keysOf(runs)) uses.push({ start, key })
-    return runs.map((run) => (shortened.has(run.seq) ? withStrings(run, (key) => readBack.get(key)) : run))
+    const runs = decodePieces(unwrap(bytes), start, (seq) => verbatim.has(seq))
+    for (const key of keysOf(runs.filter(isRun))) uses.push({ start, key })
+    return runs.map((run) =>
+      isRun(run) && shortened.has(run.seq) ? withStrings(run, (key) => readBack.get(key)) : run,
+    )
   })
-  if (!sameEvents(parts.flat(), again)) {
+  if (!samePieces(parts.flat(), again)) {
     throw new Error('a sealed block did not decode to its events, so it was not stored')
   }
   return { blocks: bundle(blocks), uses, strings: [...strings.values()] }

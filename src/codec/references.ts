@@ -13,11 +13,11 @@ import { KEY_PATTERN } from './shared-string.ts'
 export const SHORTEST_SHARED = 8192
 
 /** Gives each string value and its number to `change`, in the order of the JSON text. Copies only what changes. */
-function mapStrings(body: JsonObject, change: (text: string, slot: number) => string): JsonObject {
+function mapStrings(body: JsonObject, change: (text: string, slot: number) => string, lastSlot = Infinity): JsonObject {
   let strings = 0
   function visit(value: Json): Json {
     if (typeof value === 'string') return change(value, ++strings)
-    if (typeof value !== 'object' || value === null) return value
+    if (typeof value !== 'object' || value === null || strings >= lastSlot) return value
     if (Array.isArray(value)) {
       let items = value
       for (let at = 0; at < value.length; at++) {
@@ -58,15 +58,19 @@ export function withStrings(run: Run, textOf: (key: string) => string | undefine
   if (!run.references) return run
   const { references, ...rest } = run
   let next = 0
-  const body = mapStrings(run.body, (own, slot) => {
-    const reference = references[next]
-    if (reference?.slot !== slot) return own
-    next++
-    const text = textOf(reference.key)
-    if (text === undefined) throw new TurnkeepError('CORRUPT', 'a shared string is missing')
-    if (text.length !== reference.length) throw malformed('refers to a string of another length')
-    return text
-  })
+  const body = mapStrings(
+    run.body,
+    (own, slot) => {
+      const reference = references[next]
+      if (reference?.slot !== slot) return own
+      next++
+      const text = textOf(reference.key)
+      if (text === undefined) throw new TurnkeepError('CORRUPT', 'a shared string is missing')
+      if (text.length !== reference.length) throw malformed('refers to a string of another length')
+      return text
+    },
+    references.at(-1)?.slot,
+  )
   if (next < references.length) throw malformed('refers to a string that its event lacks')
   return { ...rest, body }
 }

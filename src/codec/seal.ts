@@ -1,14 +1,14 @@
 import { MiB } from '../model/limits.ts'
 import { type Bundle, unbundle } from './bundle.ts'
 import { malformed } from './bytes.ts'
-import { decodeRuns } from './decode.ts'
+import { decodePieces } from './decode.ts'
 import type { Block } from './encode.ts'
 import { CHECKSUM_BYTES, type Envelope, Form, isIntact, unwrap } from './envelope.ts'
 import { hasStringsToShare, type Packed, type PackPlan, pack, SEAL_WEIGHT } from './pack.ts'
-import { endOf, type Run } from './run.ts'
+import { endOfPiece, isPlain, isRun, type Piece } from './verbatim.ts'
 
 /** A sealed block of this weight is left as it is. A lighter one is sealed again with what follows it. */
-const FULL_WEIGHT = 0.375 * MiB
+export const FULL_WEIGHT = 0.375 * MiB
 
 /** A long log's latest events are read most, by resumes, forks and lists. They get a small block of their own. */
 const LATEST_EVENTS = 128
@@ -52,7 +52,7 @@ export interface SealPlan extends PackPlan {
 export function seal(stored: Bundle, plan: SealPlan): Sealed {
   const { salt, form, cutAt: to = Infinity, restsAt } = plan
   const taken: Block[] = []
-  const runs: Run[] = []
+  const runs: Piece[] = []
   let end = stored.marks[0] as number
   let weight = 0
   let looseWeight = 0
@@ -63,7 +63,7 @@ export function seal(stored: Bundle, plan: SealPlan): Sealed {
       throw malformed(`at seq ${end} is missing or fails its checksum`)
     const envelope = unwrap(bytes)
     isTight = taken.push(block) === 1 && envelope.form === Form.tight
-    for (const run of decodeRuns(envelope, start, to)) runs.push(run)
+    for (const run of piecesOf(envelope, start, to)) runs.push(run)
     end += envelope.count
     weight += envelope.weight
     if (envelope.form === Form.loose) looseWeight += envelope.weight
@@ -71,12 +71,18 @@ export function seal(stored: Bundle, plan: SealPlan): Sealed {
   }
   if (taken.length === 0) throw malformed('is missing')
   // A tight block of release 0.1 may still hold strings to share.
-  if (isTight && end <= to && !hasStringsToShare(runs)) return { end, looseWeight }
+  if (isTight && end <= to && !hasStringsToShare(runs.filter(isRun))) return { end, looseWeight }
 
   const apartFrom = end === restsAt && weight >= LATEST_APART_FROM ? end - LATEST_EVENTS : end
-  const parts = [runs.filter((run) => endOf(run) <= apartFrom), runs.filter((run) => endOf(run) > apartFrom)]
+  const parts = [runs.filter((run) => endOfPiece(run) <= apartFrom), runs.filter((run) => endOfPiece(run) > apartFrom)]
   const swap = { ...replacing(taken), ...pack(parts, plan) }
   return { swap, end: Math.min(end, to), looseWeight, partial: partialOf(swap.blocks) }
+}
+
+/** Inside a loose block, runs were found already. Only an event at either end may join one in the next block. */
+function piecesOf(envelope: Envelope, start: number, to: number): Piece[] {
+  const last = envelope.form === Form.loose ? start + envelope.count - 1 : start
+  return decodePieces(envelope, start, (seq, lengths, text) => seq > start && seq < last && isPlain(lengths, text), to)
 }
 
 /** `blocks` are neighbours, and at least one. */

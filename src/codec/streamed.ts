@@ -3,7 +3,7 @@ import type { Json } from '../model/types.ts'
 import type { Run } from './run.ts'
 
 const SAMPLE_LENGTH = 48
-const FEWEST_PIECES = 64
+export const FEWEST_PIECES = 64
 /** Bounds the work on a seal with very many long strings. The rest are shared. */
 const SEARCHED_LENGTH = 1 << 27
 

@@ -1,41 +1,19 @@
-// The helper's main thread. It holds the locks and runs no query, so that it sees at once when the host has gone.
-import { once } from 'node:events'
+// What the helper's main thread does before it runs its program. Unless that is the keeper, the keeper gets a thread.
 import { rmSync } from 'node:fs'
-import type { Worker } from 'node:worker_threads'
+import { endHelperFor } from '../system/end-helper.ts'
 import { CONTROL_PIPE } from '../system/helper-pipes.ts'
-import { lockKeeper, releaseAll } from '../system/lock-keeper.ts'
-import { servePipe, startWorker } from '../system/thread.ts'
+import { startWorker } from '../system/start-worker.ts'
 
-/** `process.exit` would wait for a thread that is inside a query. */
-function end(): void {
-  process.kill(process.pid, 'SIGKILL')
-}
+/** The host sets it ahead of this program. */
+const { keeperText } = globalThis as { keeperText?: string }
 
 // A service manager signals every process of a service. The host may still have to flush, and the helper ends with it.
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGUSR2']) process.on(signal, () => {})
+process.on('uncaughtException', endHelperFor)
 
-const threads: Worker[] = []
-
-const methods = {
-  ...lockKeeper,
-
-  startThread(text: string, pipe: number): void {
-    const thread = startWorker(text, pipe)
-    // Calls to a dead thread would wait forever. The host fails them when the whole helper ends.
-    thread.on('error', (error: Error) => process.stderr.write(`${error.stack}\n`, end))
-    threads.push(thread)
-  },
-
-  /** The host is exiting. A thread closes its files as it exits. */
-  async leave(sign: string): Promise<void> {
-    for (const thread of threads) thread.postMessage('leave')
-    await Promise.all(threads.map((thread) => once(thread, 'exit')))
-    releaseAll()
-    rmSync(sign, { force: true })
-  },
+if (keeperText) {
+  startWorker(keeperText, CONTROL_PIPE).on('message', (sign: string) => {
+    process.on('exit', () => rmSync(sign, { force: true }))
+    process.exit()
+  })
 }
-
-servePipe(CONTROL_PIPE, (name, args) => Reflect.apply(methods[name as keyof typeof methods], methods, args)).on(
-  'close',
-  end,
-)

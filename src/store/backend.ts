@@ -22,7 +22,6 @@ import type { Upkeep } from './upkeep.ts'
  * It checks the labels of the very log that it goes on to use, so that an id which changes hands leaks nothing.
  */
 export interface Backend {
-  readonly kind: 'packed' | 'rows' | 'jsonl' | 'postgres'
   /** Fit to print: it holds no password. */
   readonly location: string
   readonly upkeep: Upkeep

@@ -24,10 +24,6 @@ export interface SharedHistory {
 export interface Upkeep {
   readonly traits?: Traits
   readonly repair?: Repair
-  /** Where a file of derived data by this name belongs. Undefined if the store is not on a local disk. */
-  sidecar(name: string): string | undefined
-  /** A token that changes whenever any session's log, header or summary does. Much cheaper than a list. */
-  stamp(): Promise<string>
   /** The bytes charged to each session; 0 for one that is not stored. Every stored byte is charged to exactly one. */
   sizes(ids: readonly string[]): Promise<number[]>
   /** The nearest session whose stored events a fork uses. Absent on a backend whose forks are copies. */

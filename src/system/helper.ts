@@ -7,23 +7,26 @@ import { frame, onFrames } from './frames.ts'
 import { CONTROL_PIPE, FIRST_THREAD_PIPE, QUESTION_PIPE } from './helper-pipes.ts'
 import { programText } from './programs.ts'
 
-const FLAGS = ['--input-type=commonjs', '--disable-warning=ExperimentalWarning', '-', 'turnkeep-helper']
+/** Node's own way to run its input, `-`, starts later. */
+const RUN_INPUT = "eval(require('node:fs').readFileSync(0, 'utf8'))"
+const FLAGS = ['--input-type=commonjs', '--disable-warning=ExperimentalWarning', '-e', RUN_INPUT, 'turnkeep-helper']
 const KEPT_OUTPUT = 2000
 
 type Answerer = (question: never) => unknown
 
 /**
- * A child process of the host, which runs `src/programs/helper.ts`. It holds what the host must not: a process loses
+ * A child process of the host, which runs some of `src/programs`. It holds what the host must not: a process loses
  * its POSIX locks on a file when any of its code closes any descriptor of that file. It also can be killed in the
  * middle of a query. It ends when the host does, and keeps the host alive only while a call is under way.
  */
 export class Helper {
-  readonly control: Caller
   /** What to do when the process has died or was stopped. */
   readonly afterDeath = new Set<() => void>()
   readonly #child: ChildProcess
+  readonly #control: Caller
   readonly #threads = new Map<number, Caller>()
   #output = ''
+  #hasProgram = false
 
   constructor(threadCount: number, answer?: Answerer) {
     const child = spawnHelper(threadCount)
@@ -31,36 +34,52 @@ export class Helper {
     child.on('exit', (code, signal) => this.#die(`ended with ${signal ?? `exit code ${code}`}`))
     child.unref()
     for (const pipe of child.stdio as (Socket | null)[]) pipe?.on('error', () => {}).unref()
-    child.stdin?.end(programText('helper'))
     child.stderr?.on('data', (text) => {
       this.#output = (this.#output + text).slice(-KEPT_OUTPUT)
     })
-    this.control = this.#callerOn(CONTROL_PIPE)
+    this.#control = this.#callerOn(CONTROL_PIPE)
     const questions = this.#pipe(QUESTION_PIPE)
     const ask = (_: string, [question]: unknown[]) => answer?.(question as never)
     onFrames<Call>(questions, (call) => respond(call, ask, (reply) => questions.write(frame(reply))))
   }
 
   get isAlive(): boolean {
-    return this.control.isAlive
+    return this.#control.isAlive
+  }
+
+  /** The keeper: the thread that holds the locks. */
+  get control(): Caller {
+    if (!this.#hasProgram) this.#runOnMainThread('keeper')
+    return this.#control
   }
 
   /** The helper's thread with this index. The first use starts `program` on it. */
   thread(index: number, program: string): Caller {
-    if (!this.isAlive) return this.control
+    if (!this.isAlive) return this.#control
     let thread = this.#threads.get(index)
     if (!thread) {
       thread = this.#callerOn(FIRST_THREAD_PIPE + index)
       this.#threads.set(index, thread)
-      this.control
-        .call('startThread', [programText(program), FIRST_THREAD_PIPE + index])
-        .catch((error) => this.#die(`could not start a thread (${messageOf(error)})`))
+      if (index === 0 && !this.#hasProgram) this.#runOnMainThread(program)
+      else {
+        this.control
+          .call('startThread', [programText(program), FIRST_THREAD_PIPE + index])
+          .catch((error) => this.#die(`could not start a thread (${messageOf(error)})`))
+      }
     }
     return thread
   }
 
   stop(): void {
     this.#die('was stopped')
+  }
+
+  /** What is needed first runs there, since any other thread can only begin to start once that one has. */
+  #runOnMainThread(program: string): void {
+    this.#hasProgram = true
+    const keeper = program === 'keeper' ? '' : `globalThis.keeperText = ${JSON.stringify(programText('keeper'))}`
+    const scripts = [keeper, programText('helper'), programText(program)]
+    this.#child.stdin?.end(scripts.map((script) => `;(() => {\n${script}\n})()`).join('\n'))
   }
 
   #pipe(fd: number): Socket {
@@ -84,7 +103,7 @@ export class Helper {
     this.#child.kill('SIGKILL')
     const message = `turnkeep's helper process ${how}. What was acknowledged is safe. Try again, and open again the sessions that you were writing.`
     const error = new TurnkeepError('STORAGE_FAILED', message, this.#output ? { cause: new Error(this.#output) } : {})
-    for (const caller of [this.control, ...this.#threads.values()]) caller.die(error)
+    for (const caller of [this.#control, ...this.#threads.values()]) caller.die(error)
     for (const finish of this.afterDeath) finish()
   }
 }

@@ -1,26 +1,22 @@
 import { Socket } from 'node:net'
-import { parentPort, Worker, workerData } from 'node:worker_threads'
+import { isMainThread, parentPort, type Worker, workerData } from 'node:worker_threads'
+import { MiB } from '../model/limits.ts'
 import { type Answer, type Call, Caller, type Handler, respond } from './calls.ts'
 import { frame, onFrames } from './frames.ts'
+import { FIRST_THREAD_PIPE } from './helper-pipes.ts'
 import { programText } from './programs.ts'
+import { startWorker } from './start-worker.ts'
+import { holdYoungGenerationAt } from './young-generation.ts'
+
+/** As much as `startWorker` gives the helper's other threads. */
+const MAIN_YOUNG_BYTES = 8 * MiB
+const LOOK_EVERY_READS = 32
 
 /** An object on another thread or in the helper, as its caller sees it. */
 export type Remote<Api> = {
   [Name in keyof Api]: Api[Name] extends (...args: infer Args) => infer Result
     ? (...args: Args) => Promise<Awaited<Result>>
     : never
-}
-
-/** Runs a program's text on a new thread. With `pipe`, the program serves that descriptor, and not its parent. */
-export function startWorker(text: string, pipe?: number): Worker {
-  return new Worker(text, {
-    eval: true,
-    workerData: { pipe },
-    // The parent's flags are not inherited: some, such as --input-type, stop a worker from starting.
-    execArgv: ['--disable-warning=ExperimentalWarning'],
-    // Left alone, V8 lets each thread gather over 100 MB of garbage. The helper's keep less alive than a seal does.
-    resourceLimits: { maxYoungGenerationSizeMb: pipe === undefined ? 24 : 12 },
-  })
 }
 
 /** A thread of this process that runs one of `src/programs`, and answers calls. */
@@ -61,13 +57,19 @@ export function remote<Api>(call: (method: string, args: unknown[]) => Promise<u
 
 /** A program's side of its calls, on a thread of the host or of the helper. */
 export function serve(handle: Handler): void {
-  if (workerData?.pipe === undefined) {
+  if (isMainThread) {
+    const pipe = servePipe(FIRST_THREAD_PIPE, handle)
+    let reads = 0
+    pipe.on('data', function look() {
+      if (++reads % LOOK_EVERY_READS === 0 && holdYoungGenerationAt(MAIN_YOUNG_BYTES)) pipe.off('data', look)
+    })
+  } else if (workerData.pipe === undefined) {
     parentPort?.on('message', (call: Call) => respond(call, handle, (answer) => parentPort?.postMessage(answer)))
-    return
+  } else {
+    servePipe(workerData.pipe, handle)
+    // The keeper has only one thing to say: that the host is exiting.
+    parentPort?.on('message', () => process.exit())
   }
-  servePipe(workerData.pipe, handle)
-  // The helper's main thread has only one thing to say: that the host is exiting.
-  parentPort?.on('message', () => process.exit())
 }
 
 export function servePipe(fd: number, handle: Handler): Socket {

@@ -15,6 +15,7 @@ const LATER_PAGE = 500
 const MOST_CHILDREN = 500
 /** A filter suggests so many values, the most recently used first. Any other can be typed. */
 const MOST_CHOICES = 200
+const CHOICES_PAGE = 500
 
 export async function sessions({ store, query }: Question): Promise<Answers['sessions']> {
   const filters = {
@@ -62,17 +63,18 @@ export function details({ store, query }: Question): Promise<Answers['details']>
   )
 }
 
-export async function choices({ store, signal }: Question): Promise<Answers['choices']> {
+/** With `latest`, it looks at one page of sessions, however many the store has. */
+export async function choices({ store, query, signal }: Question): Promise<Answers['choices']> {
   const [agents, directories, labels] = [new Set<string>(), new Set<string>(), new Set<string>()]
   let cursor: string | undefined
   do {
-    const page = await findSessions(store, { cursor, limit: 2000 })
+    const page = await findSessions(store, { cursor, limit: CHOICES_PAGE })
     for (const session of page.sessions) {
       agents.add(session.agent)
       if (session.directory && directories.size < MOST_CHOICES) directories.add(session.directory)
       for (const pair of Object.entries(session.labels)) if (labels.size < MOST_CHOICES) labels.add(pair.join('='))
     }
     cursor = page.cursor
-  } while (cursor !== undefined && !signal.aborted)
+  } while (cursor !== undefined && !query.has('latest') && !signal.aborted)
   return { agents: [...agents].sort(), directories: [...directories], labels: [...labels] }
 }

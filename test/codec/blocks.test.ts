@@ -1,12 +1,13 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { bundle, unbundle } from '../../src/codec/bundle.ts'
-import { BlockDecoder, decodeBlock } from '../../src/codec/decode.ts'
+import { BlockDecoder, decodeBlock, decodePieces } from '../../src/codec/decode.ts'
 import { encodeBlocks } from '../../src/codec/encode.ts'
 import { Form, isIntact, stamp, unwrap } from '../../src/codec/envelope.ts'
 import { checkAndFindRuns, findRuns, mergeRuns } from '../../src/codec/find-runs.ts'
 import { expandRun, sameEvents } from '../../src/codec/run.ts'
 import { seal } from '../../src/codec/seal.ts'
+import { isRun, samePieces } from '../../src/codec/verbatim.ts'
 import { checkBatch, eventChecker } from '../../src/model/validate.ts'
 import { blockEvents } from '../packed/plain-decoder.ts'
 import { anyBatches, anyLog } from '../support/arbitraries.ts'
@@ -140,4 +141,28 @@ test('checking events while finding their runs refuses exactly what checking the
   }
   const checked = []
   expect([checkAndFindRuns(sound, (index) => checked.push(index)), checked]).toEqual([findRuns(sound), [0]])
+})
+
+test('a seal that copies events unparsed would notice any change to them', () => {
+  const log = events(0, 5, (seq) => ({ data: { seqs: [seq, 9], words: ['a', 'b'], seq } }))
+  const piecesOf = (some) => decodePieces(unwrap(blocksOf(some)[0].bytes), 0, (seq) => seq === 2)
+  expect(piecesOf(log).map(isRun)).toEqual([true, true, false, true, true])
+  expect(samePieces(piecesOf(log), piecesOf(log))).toBe(true)
+  const changed = (fields) => ({ data: { ...log[2].data, ...fields } })
+  const changes = [
+    { type: 'other' },
+    { time: 7 },
+    changed({ seqs: [2, 8] }),
+    changed({ words: ['ab', ''] }),
+    changed({ seq: 7 }),
+  ]
+  for (const change of changes) {
+    expect(samePieces(piecesOf(log), piecesOf(log.with(2, { ...log[2], ...change })))).toBe(false)
+  }
+})
+
+test('runs in loose blocks whose bodies only end alike keep their own', () => {
+  const bodies = [{ a: 1 }, ['x', { data: { text: '', more: { a: 1 } } }], { a: 1 }, { a: 2 }]
+  const log = events(0, 8, (seq) => ({ data: { text: `",${seq}`, more: bodies[seq >> 1] } }))
+  expect(decoded([0, 2, 4, 6].flatMap((seq) => blocksOf(log.slice(seq, seq + 2))))).toEqual(log)
 })

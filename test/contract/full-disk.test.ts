@@ -47,8 +47,8 @@ describe.runIf(canMount)('a full disk', () => {
   test('fails a seal with a warning, and the same writer seals those events later', async () => {
     const said = await runOnSmallDisk('fill-disk-under-seal', localBackends[0])
     expect(said).toEqual([
-      { warning: 'STORAGE_FULL', read: [0] },
-      { read: [0, 1], looseBlocks: 0 },
+      { warning: 'STORAGE_FULL', read: [0, 1] },
+      { read: [0, 1, 2], looseBlocks: 0 },
     ])
   })
 })

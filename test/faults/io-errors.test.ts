@@ -96,7 +96,7 @@ withStrace(() => {
         await using store = await openStore(location)
         expect.soft((await store.read('s')).map(({ data }) => data.title).join(), label).toBe(TITLES)
         expect.soft((await store.stat('s')).summary, label).toEqual({ title: '5' })
-        expect.soft((await verify(store)).problems, label).toEqual([])
+        expect.soft((await verify(store, { forDsh: false })).problems, label).toEqual([])
         counts.runs++
         counts.failedCalls += failed.length
         for (const { kind } of reports) counts[`${kind}s`]++

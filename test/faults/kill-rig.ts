@@ -1,11 +1,9 @@
 // Starts victims cheaply, and times a SIGKILL from the moment that one says its work has begun.
-import { execFileSync, spawn } from 'node:child_process'
+import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
-import { afterAll, beforeAll, onTestFinished } from 'vitest'
+import { onTestFinished } from 'vitest'
 import { COMPILE_CACHE } from '../support/child.ts'
 import { helpersOf, killAll } from '../support/helpers.ts'
 
@@ -15,22 +13,8 @@ const AHEAD = 2
 /** How long a victim whose helper was killed goes on, to acknowledge what it should not. */
 const AFTER_HELPER_MS = 100
 
-let snapshot
-
-/** Some builds of Node come without a startup snapshot, and start in half the time with one. */
-export function useStartupSnapshot() {
-  let folder
-  beforeAll(() => {
-    folder = mkdtempSync(join(tmpdir(), 'turnkeep-'))
-    snapshot = join(folder, 'node.blob')
-    writeFileSync(join(folder, 'empty.cjs'), '')
-    execFileSync(process.execPath, ['--snapshot-blob', snapshot, '--build-snapshot', 'empty.cjs'], { cwd: folder })
-  })
-  afterAll(() => rmSync(folder, { recursive: true, force: true }))
-}
-
 function startVictim(input, env) {
-  const child = spawn(process.execPath, ['--snapshot-blob', snapshot, VICTIM, JSON.stringify(input)], {
+  const child = spawn(process.execPath, [VICTIM, JSON.stringify(input)], {
     env: { ...env, NODE_COMPILE_CACHE: COMPILE_CACHE },
   })
   const closed = once(child, 'close')

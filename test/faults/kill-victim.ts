@@ -63,6 +63,10 @@ const works = {
       })
     }),
 
+  /** On packed, each of these is sealed before it is stored. */
+  'large appends': () =>
+    onStore((store, { width }) => timed(async () => stream(await store.create({ id: 's' }), 2, width))),
+
   async recovery() {
     const { resumeSession } = await import('../../src/session/open-session.ts')
     return onStore((store) => timed(() => resumeSession(store, 's')))

@@ -114,6 +114,15 @@ async function sealing({ store, variant }) {
   return { job: { width }, check }
 }
 
+/** Each batch fills a block, and has strings to share. */
+function largeAppends() {
+  const width = 8000
+  return {
+    job: { width },
+    check: (round, heads) => checkStream(round, 's', heads.s ?? 0, (to) => deltas(0, to, width)),
+  }
+}
+
 /** A turn is open inside a tool call. Where a log can tear, it has. */
 async function recovery(round) {
   const { store, backend, location, variant } = round
@@ -236,6 +245,7 @@ function firstOpen() {
 export const works = [
   { work: 'append', prepare: append, keeps: 'agent', quickKills: 2 },
   { work: 'sealing', prepare: sealing, seals: true, needsBlocks: true },
+  { work: 'large appends', prepare: largeAppends, seals: true, needsBlocks: true },
   { work: 'recovery', prepare: recovery },
   { work: 'import', prepare: importing, seals: true },
   { work: 'repair', prepare: repairing },

@@ -7,7 +7,7 @@ import { scratch } from '../support/scratch.ts'
 import { isLongRun, size, tally } from './campaign.ts'
 import { diceFor } from './dice.ts'
 import { AS_STORED } from './kill-logs.ts'
-import { fillCompileCache, useStartupSnapshot, victims } from './kill-rig.ts'
+import { fillCompileCache, victims } from './kill-rig.ts'
 import { works } from './kill-works.ts'
 import { hasBlocks, isolateHome, kindOf } from './model-backends.ts'
 
@@ -20,7 +20,7 @@ const TARGETS = ['host', 'host', 'helper', 'both']
 
 /** The quick run kills each backend in the works that it does in a way of its own. The long run takes all. */
 const QUICK = {
-  packed: ['append', 'sealing', 'repair', 'compact', 'first open'],
+  packed: ['append', 'sealing', 'large appends', 'repair', 'compact', 'first open'],
   rows: ['append', 'recovery'],
   'jsonl zstd': ['append', 'recovery', 'import', 'repair', 'compact'],
   'jsonl plain': ['recovery'],
@@ -51,8 +51,6 @@ async function verifyReadOnly(location, mayBeMissing) {
   })
   return store ? (await verify(store, AS_STORED).finally(() => store.close())).problems : []
 }
-
-useStartupSnapshot()
 
 describe('a process is killed', () => {
   for (const [index, { backend, work, prepare, keeps, seals, needsNoStore, quickKills = 1 }] of cases.entries()) {

@@ -196,9 +196,7 @@ test('compact shrinks idle logs, spares owned ones, and a backup holds both', as
   const [idle, owned] = await backend.upkeep.sizes(['idle', 'owned'])
   await backend.upkeep.compact()
   expect(await backend.upkeep.sizes(['idle', 'owned'])).toEqual([expect.toSatisfy((size) => size < idle / 2), owned])
-  const stamp = await backend.upkeep.stamp()
   await writer.append([note(20)])
-  expect(await backend.upkeep.stamp()).not.toBe(stamp)
   const target = join(scratch(), 'copy')
   expect(await backend.upkeep.backup(target)).toBe(`jsonl:${target}`)
   const copy = (await openRoot(target)).store

@@ -24,18 +24,6 @@ test('scan gives every row in order, past holes, and check names rows that no re
   expect(await upkeep.check()).toMatchObject([{ session: 's' }])
 })
 
-test('the stamp changes with any write, ours or not, and with no read', async () => {
-  const { store, other } = await rowsStore()
-  const upkeep = upkeepOf(store)
-  const first = await upkeep.stamp()
-  await store.read('s')
-  expect(await upkeep.stamp()).toBe(first)
-  other.exec(insertEvent('s', 6))
-  const second = await upkeep.stamp()
-  await (await store.open('s')).append([], { summary: { title: 'New' } })
-  expect(new Set([first, second, await upkeep.stamp()]).size).toBe(3)
-})
-
 test('reheader moves a log with its side rows, in one commit or not at all', async () => {
   const { store } = await rowsStore()
   const upkeep = upkeepOf(store)

@@ -37,8 +37,8 @@ export class ThreadReader {
     const { values } = this.#thread
     await values.load(this.#store, stored)
     const revive = (value: Stored) => {
-      const texts = this.#isUsualSerde && value.type === undefined ? values.textsOfList(value) : undefined
-      return texts ? reviveList(this.#serde, texts) : deserialize(this.#serde, serializedOf(values, value))
+      const members = this.#isUsualSerde && value.type === undefined ? values.membersOfList(value) : undefined
+      return members ? reviveList(this.#serde, values, members) : deserialize(this.#serde, serializedOf(values, value))
     }
     return Promise.all(stored.map(revive))
   }

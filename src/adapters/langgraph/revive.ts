@@ -3,14 +3,16 @@
 import { isDeepStrictEqual } from 'node:util'
 import type { SerializerProtocol } from '@langchain/langgraph-checkpoint'
 import { LRUCache } from 'lru-cache'
-import type { JsonObject } from '../../model/types.ts'
+import { isObject } from '../../model/json.ts'
+import type { Json, JsonObject } from '../../model/types.ts'
+import type { Member } from './events.ts'
 import { deserialize } from './serialized.ts'
+import type { Values } from './values.ts'
 
 type MessageClass = new (fields: JsonObject) => unknown
 
-const MESSAGE = /^\{"lc":1,"type":"constructor","id":\["langchain_core","messages","(\w+)"\],"kwargs":\{/
-/** What the serializer puts into anything that is more than plain JSON. */
-const MARKS = ['"lc":', '__lc_escaped__', '"__proto__":']
+/** The serializer puts one of these keys into anything that is more than plain JSON. */
+const MARKS = new Set(['lc', '__lc_escaped__', '__proto__'])
 
 /**
  * By a message's class and the names of its fields. A class is taken only from a message that the serializer has
@@ -18,24 +20,38 @@ const MARKS = ['"lc":', '__lc_escaped__', '"__proto__":']
  */
 const classes = new LRUCache<string, MessageClass | false>({ max: 256 })
 
-/** What LangGraph's own serializer, `serde`, would make of a list with these JSON texts as its members. */
-export async function reviveList(serde: SerializerProtocol, texts: readonly string[]): Promise<unknown[]> {
+/** What LangGraph's own serializer, `serde`, would make of a list with these members, which are loaded. */
+export async function reviveList(serde: SerializerProtocol, values: Values, members: readonly Member[]) {
   const list: unknown[] = []
-  for (const text of texts) {
-    const [start, name] = MESSAGE.exec(text) ?? []
-    const isPlain = start !== undefined && !MARKS.some((mark) => text.includes(mark, start.length))
-    const fields: JsonObject | undefined = isPlain ? JSON.parse(text).kwargs : undefined
-    const shape = fields && JSON.stringify([name, Object.keys(fields)])
+  for (const member of members) {
+    const { name, fields } = plainMessage(values.jsonOf(member)) ?? {}
+    const shape = fields && `${name}\0${Object.keys(fields).join('\0')}`
     const Class = shape === undefined ? false : classes.get(shape)
     if (fields && Class) {
       list.push(new Class(fields))
       continue
     }
-    const revived = await deserialize<object>(serde, { type: 'json', bytes: Buffer.from(text) })
+    const revived = await deserialize<object>(serde, { type: 'json', bytes: Buffer.from(values.textOf(member)) })
     if (fields && shape && Class === undefined) classes.set(shape, classThatMakes(revived, fields))
     list.push(revived)
   }
   return list
+}
+
+/** The class's name and the fields of a LangChain message that holds nothing but plain JSON. */
+function plainMessage(json: Json): { name: Json | undefined; fields: JsonObject } | undefined {
+  if (!isObject(json) || json.lc !== 1 || json.type !== 'constructor') return undefined
+  const { id, kwargs } = json
+  const isMessage = Array.isArray(id) && id.length === 3 && id[0] === 'langchain_core' && id[1] === 'messages'
+  if (!isMessage || Object.keys(json).length !== 4 || !isObject(kwargs) || hasMark(kwargs)) return undefined
+  return { name: id[2], fields: kwargs }
+}
+
+function hasMark(json: Json | undefined): boolean {
+  if (typeof json !== 'object' || json === null) return false
+  if (Array.isArray(json)) return json.some(hasMark)
+  for (const key in json) if (MARKS.has(key) || hasMark(json[key])) return true
+  return false
 }
 
 function classThatMakes(revived: object, fields: JsonObject): MessageClass | false {

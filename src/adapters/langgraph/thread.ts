@@ -3,7 +3,7 @@ import { isCount } from '../../model/validate.ts'
 import type { Store } from '../../store/store.ts'
 import { fieldsOf } from '../../transcript/stored-values.ts'
 import { langGraphVocabulary } from '../../vocabularies/langgraph/index.ts'
-import { digestOf } from '../shared/progress.ts'
+import { digestOf, markOf } from '../shared/progress.ts'
 import type { Follower } from '../shared/remembered-log.ts'
 import { promptTitle } from '../shared/title.ts'
 import { Draft } from './draft.ts'
@@ -23,7 +23,7 @@ export class Thread implements Follower {
   #known = new Known()
   /** What the values weighed after their first use, which is about what one checkpoint needs. */
   #firstWeight = 0
-  /** The digest of the last event, which tells a log that has grown from one that was put back and has grown again. */
+  /** The mark of the last event. */
   #lastMark: string | undefined
 
   constructor(id: string) {
@@ -46,7 +46,7 @@ export class Thread implements Follower {
     const range = { from: known ? Math.max(0, known.eventCount - 1) : this.index.from, to: info.eventCount }
     // Every commit ends with an event of the index.
     for await (const page of store.pages(this.#id, { ...range, types: INDEX_TYPES })) {
-      if (proof !== undefined && markOf(page[0]) !== proof) return false
+      if (proof !== undefined && (!page[0] || markOf(page[0]) !== proof)) return false
       this.#add(proof === undefined ? page : page.slice(1))
       proof = undefined
     }
@@ -110,10 +110,7 @@ export class Thread implements Follower {
       this.index.add(event)
       this.values.add(event)
     }
-    if (events.length > 0) this.#lastMark = markOf(events.at(-1))
+    const last = events.at(-1)
+    if (last) this.#lastMark = markOf(last)
   }
-}
-
-function markOf(event: SessionEvent | undefined): string {
-  return digestOf([event?.seq, event?.time, event?.data])
 }

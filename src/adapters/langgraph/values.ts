@@ -1,19 +1,21 @@
 import { LRUCache } from 'lru-cache'
 import { corrupt } from '../../model/failures.ts'
-import type { SessionEvent } from '../../model/types.ts'
+import type { Json, SessionEvent } from '../../model/types.ts'
 import type { Store } from '../../store/store.ts'
 import { type Container, LEAF_TYPES, type Leaf, type Member } from './events.ts'
+import { LeafNode } from './leaf-node.ts'
 
 /** Events that lie closer together than this are fetched in one read. */
 const NEAR = 512
+/** So many values at one level are mostly the messages of a list. */
+const MANY = 64
 /** With what a writer knows of it. */
 const BYTES_PER_NODE = 256
 const BYTES_PER_PART = 64
 const BYTES_PER_RESOLVED_MEMBER = 8
 const MOST_RESOLVED_MEMBERS = 500_000
 
-/** A leaf is kept as the text that the serializer wrote, or as base64 if that is no JSON. */
-export type Node = { text: string; isBase64: boolean } | Container
+export type Node = LeafNode | Container
 
 /** The values of one thread that this process has read or written. */
 export class Values {
@@ -40,13 +42,9 @@ export class Values {
 
   add({ type, seq, data }: SessionEvent): void {
     if (this.nodes.has(seq) || !(type === 'container' || LEAF_TYPES.includes(type))) return
-    const { json = null, base64 } = data as Leaf
-    const node =
-      type === 'container'
-        ? (data as Container)
-        : { text: base64 ?? JSON.stringify(json), isBase64: base64 !== undefined }
+    const node = type === 'container' ? (data as Container) : new LeafNode(data as Leaf)
     this.nodes.set(seq, node)
-    this.#nodeBytes += BYTES_PER_NODE + ('parts' in node ? node.parts.length * BYTES_PER_PART : node.text.length)
+    this.#nodeBytes += BYTES_PER_NODE + ('parts' in node ? node.parts.length * BYTES_PER_PART : node.weight)
   }
 
   /** Reads whatever these values are made of and is not in memory, one level of the tree at a time. */
@@ -101,14 +99,26 @@ export class Values {
     return node.isObject ? `{${texts.join()}}` : `[${texts.join()}]`
   }
 
-  /** The members of a loaded value as JSON texts, if it is a list that is stored member by member. */
-  textsOfList({ seq }: Member): string[] | undefined {
+  /** The members of a loaded value, if it is a list that is stored member by member. */
+  membersOfList({ seq }: Member): Member[] | undefined {
     const node = seq === undefined ? undefined : this.node(seq)
-    if (seq === undefined || !node || 'text' in node || node.isObject) return undefined
-    return this.membersOf(seq).map((member) => this.textOf(member))
+    return seq === undefined || !node || 'text' in node || node.isObject ? undefined : this.membersOf(seq)
   }
 
+  /** A loaded value as new objects. */
+  jsonOf(member: Member): Json {
+    const node = member.seq === undefined ? undefined : this.node(member.seq)
+    return node && 'text' in node ? node.copy() : JSON.parse(this.textOf(member))
+  }
+
+  /** Among a long list's messages lie all its earlier states, so those are read only where something is missing. */
   async #fetch(store: Store, seqs: number[]): Promise<void> {
+    if (seqs.length > MANY) await this.#fetchOfTypes(store, seqs, ['message'])
+    const missing = seqs.filter((seq) => !this.nodes.has(seq))
+    await this.#fetchOfTypes(store, missing, [...LEAF_TYPES, 'container'])
+  }
+
+  async #fetchOfTypes(store: Store, seqs: number[], types: string[]): Promise<void> {
     const wanted = new Set(seqs)
     const ranges: { from: number; to: number }[] = []
     for (const seq of Float64Array.from(wanted).sort()) {
@@ -117,7 +127,7 @@ export class Values {
       else ranges.push({ from: seq, to: seq + 1 })
     }
     for (const range of ranges) {
-      for await (const page of store.pages(this.#id, { ...range, types: [...LEAF_TYPES, 'container'] })) {
+      for await (const page of store.pages(this.#id, { ...range, types })) {
         for (const event of page) if (event.type === 'container' || wanted.has(event.seq)) this.add(event)
       }
     }

@@ -16,7 +16,8 @@ export function digestOf(value: unknown): string {
   return hash('sha256', JSON.stringify(value)).slice(0, 32)
 }
 
-const markOf = ({ type, time, data }: SessionEvent) => digestOf([type, time, data])
+/** Tells a log that has grown from one that was put back and has grown again. */
+export const markOf = ({ type, seq, time, data }: SessionEvent) => digestOf([type, seq, time, data])
 
 /** A fold, and how far into which log it has got. */
 export class Progress<State extends Fold> implements Follower {

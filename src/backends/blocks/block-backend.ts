@@ -29,7 +29,6 @@ import { UnownedAppends } from './unowned.ts'
 
 /** Sessions as chains of checksummed blocks, in any database that an `Engine` stands for. */
 export class BlockBackend implements Backend {
-  readonly kind: Backend['kind']
   readonly location: string
   readonly upkeep: Upkeep
   readonly feed: Feed
@@ -40,7 +39,6 @@ export class BlockBackend implements Backend {
   readonly #context: ClaimContext
 
   constructor(engine: Engine) {
-    this.kind = engine.kind
     this.location = engine.location
     this.feed = engine.feed
     this.searchIndex = engine.searchIndex
@@ -48,7 +46,7 @@ export class BlockBackend implements Backend {
     this.#sealer = new Sealer(engine)
     const tails = new Tails(engine, this.#sealer)
     this.#unowned = new UnownedAppends(engine, tails)
-    this.#context = { engine, tails, rows: new WeakMap() }
+    this.#context = { engine, sealer: this.#sealer, tails, rows: new WeakMap() }
     this.upkeep = {
       ...engine.upkeep,
       repair: blockRepair(engine),

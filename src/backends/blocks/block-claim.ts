@@ -9,11 +9,14 @@ import type { Engine, Head, NewLog, Ownership, SessionRow } from './engine.ts'
 import { readSpan } from './read.ts'
 import { BAD_METADATA, isWithin, metadataOf, requireInfo } from './records.ts'
 import { scanSession } from './scan.ts'
+import { type SealedAhead, sealAhead } from './seal-ahead.ts'
+import type { Sealer } from './sealer.ts'
 import type { Tail } from './tail.ts'
 import type { Tails } from './tails.ts'
 
 export interface ClaimContext {
   engine: Engine
+  sealer: Sealer
   tails: Tails
   /** The row that each result of `stat` was made from. */
   rows: WeakMap<SessionInfo, SessionRow>
@@ -97,18 +100,23 @@ export class BlockClaim implements Claim<EncodedBlock[]> {
 
   async append({ header, create, to, batches, updatedAt, summary }: Commit<EncodedBlock[]>): Promise<void> {
     const blocks = batches.length === 1 ? (batches[0] as EncodedBlock[]) : batches.flat()
-    const stored = this.#stored
+    const growth = { to, updatedAt, summary, blocks }
+    const [stored, { sealer }] = [this.#stored, this.#context]
+    let sealed: SealedAhead | undefined
     if (stored) {
-      const { backlog } = stored.tail
-      if (backlog) await backlog
-      const append = nextOf(stored.log, stored.head, { to, updatedAt, summary, blocks })
-      await this.#ownership.append(append)
+      const { log, head, tail } = stored
+      if (tail.backlog) await tail.backlog
+      const append = nextOf(log, head, growth)
+      if (tail.isSealed) sealed = await sealAhead(sealer, this.#ownership, { ...head, log }, blocks)
+      await this.#ownership.append(sealed ? { ...append, ...sealed } : append)
       stored.head = append.head
     } else {
-      const metadata = { labels: create?.labels ?? {} }
-      await this.#create(newLogOf({ header, metadata, to, updatedAt, summary, blocks }, this.#firstSalt))
+      const made = newLogOf({ header, metadata: { labels: create?.labels ?? {} }, ...growth }, this.#firstSalt)
+      sealed = await sealAhead(sealer, this.#ownership, made.head, blocks)
+      await this.#create({ ...made, ...sealed })
     }
-    this.#grew(to, blocks)
+    if (sealed) this.#stored?.tail.grewSealed(sealed.blocks)
+    else this.#grew(to, blocks)
   }
 
   async fork({

@@ -1,5 +1,6 @@
 import type { Bundle } from '../../codec/bundle.ts'
 import type { Block } from '../../codec/encode.ts'
+import type { Packed } from '../../codec/pack.ts'
 import type { Swap } from '../../codec/seal.ts'
 import type { SharedString } from '../../codec/shared-string.ts'
 import type { Backend, ListQuery } from '../../store/backend.ts'
@@ -10,10 +11,12 @@ import type { Upkeep } from '../../store/upkeep.ts'
  * A database that keeps blocks. It stores rows and looks into none of them: checksums, chains, forks and sealing
  * are `BlockBackend`'s. Each method is one transaction, and each that changes a session enters it in the feed.
  */
-export interface Engine extends Pick<Backend, 'kind' | 'location' | 'searchIndex' | 'owner' | 'erase' | 'close'> {
+export interface Engine extends Pick<Backend, 'location' | 'searchIndex' | 'owner' | 'erase' | 'close'> {
   /** `sizes` charges a deleted log along with the log of the fork that inherits most of it. */
   readonly upkeep: Omit<Upkeep, 'scan' | 'reheader' | 'compact' | 'sharers' | 'rewrite' | 'wipe'>
   readonly feed: Feed
+  /** The file that holds the database, if it is one on this machine. */
+  readonly file?: string
   /**
    * The session, then the logs that it inherits from, nearest first, as far as they exist. The chain ends with the
    * first log whose `baseEnd` is at most `from`, since no older one holds an event from that seq on.
@@ -69,6 +72,8 @@ export const CHECKSUM_DIGITS = 8
 
 /** Each write checks inside its transaction that the id is still owned, and rejects with `OWNERSHIP_LOST` if not. */
 export interface Ownership {
+  /** Gives a key that no log has had, for `NewLog.log`. Only an engine that has this takes `shared` with a write. */
+  reserve?(): Promise<number>
   /** Returns the new log's key. Rejects with `SESSION_EXISTS`, or `SESSION_NOT_FOUND` if `source` is not as expected. */
   create(log: NewLog): Promise<number>
   /** Also rejects with `OWNERSHIP_LOST` unless the id's log and its checksum are the expected ones. */
@@ -139,13 +144,19 @@ export interface MetadataChange {
   metadata: MetadataRow
 }
 
+/** What goes with blocks that are stored sealed from the start. */
+export type Shared = Pick<Packed, 'strings' | 'uses'>
+
 export interface NewLog {
+  /** A reserved key. Without one, the engine chooses. */
+  log?: number
   head: Head
   header: HeaderRow
   summary: string | null
   metadata: MetadataRow | null
   /** They start at `head.baseEnd`. A fork may have some too. */
   blocks: Block[]
+  shared?: Shared
   /**
    * The session that this one inherits from, which must still have this log and this text as its metadata. If it has
    * this id, it is replaced.
@@ -161,6 +172,7 @@ export interface Append {
   /** Null leaves the summary as it is. */
   summary: string | null
   blocks: Block[]
+  shared?: Shared
 }
 
 /** The checksum digits that the stored header, summary and metadata must start with. Null where there must be none. */

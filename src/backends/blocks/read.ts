@@ -3,9 +3,10 @@ import { expandRun } from '../../codec/run.ts'
 import { corrupt, sessionNotFound } from '../../model/failures.ts'
 import type { SessionEvent } from '../../model/types.ts'
 import type { Range } from '../../store/backend.ts'
-import { HoleError, holeAt, type LogSpan, linksOf, OWN_LOG, spansOf } from './chain.ts'
+import { HoleError, holeAt, type LogSpan, OWN_LOG, spansOf } from './chain.ts'
 import type { Engine, SessionRow } from './engine.ts'
 import { pagesOf } from './pages.ts'
+import { linksAhead } from './read-ahead.ts'
 import { isWithin, requireInfo } from './records.ts'
 import { StringLoader } from './string-loader.ts'
 
@@ -61,7 +62,7 @@ async function* readUpToBadString(
   types: Range['types'],
   strings: StringLoader,
 ): AsyncGenerator<SessionEvent[], HoleError | undefined> {
-  for await (const [links, from] of linksOf(engine, span)) {
+  for await (const [links, from] of linksAhead(engine, span, types)) {
     let hasYielded = false
     for (const runs of pagesOf(links, { from, to: span.to, types })) {
       if (hasYielded) await nextTurn()

@@ -1,14 +1,15 @@
 import { LRUCache } from 'lru-cache'
 import pLimit from 'p-limit'
-import type { Bundle } from '../../codec/bundle.ts'
+import { type Bundle, bundle, unbundle } from '../../codec/bundle.ts'
+import type { Block, EncodedBlock } from '../../codec/encode.ts'
 import { Form } from '../../codec/envelope.ts'
-import type { Packed } from '../../codec/pack.ts'
+import { type Packed, SEAL_WEIGHT } from '../../codec/pack.ts'
 import type { Run } from '../../codec/run.ts'
 import type { Sealed, SealPlan } from '../../codec/seal.ts'
 import { type Remote, remote, type Thread } from '../../system/thread.ts'
 import { ThreadPool } from '../../system/thread-pool.ts'
 import type { LogSpan } from './chain.ts'
-import type { Engine } from './engine.ts'
+import type { Engine, Shared } from './engine.ts'
 import type { Budget, RecentBlocks } from './recent-blocks.ts'
 import type { SealMethods } from './seal-worker.ts'
 
@@ -44,6 +45,25 @@ export class Sealer {
     })
   }
 
+  /** Whether a seal that is asked for now would have to wait long. */
+  get isBehind(): boolean {
+    return this.#limit.pendingCount >= LONG_QUEUE
+  }
+
+  /** Seals stamped blocks that are about to be committed. `span` is of their log, from its first own seq. */
+  async sealAhead(span: LogSpan, loose: readonly EncodedBlock[]): Promise<{ blocks: Block[]; shared: Shared }> {
+    const plan = { salt: span.salt, form: Form.sealed, effort: 'hurried', family: await this.#familyOf(span) } as const
+    const parts: Packed[] = []
+    for (let rest = loose; rest.length > 0; ) {
+      const some = bundle(oneSealOf(rest))
+      const { swap, end } = await this.#limit(() => this.#worker.seal(some, plan))
+      parts.push(swap as Packed)
+      rest = rest.filter(({ start }) => start >= end)
+    }
+    const shared = { strings: parts.flatMap(({ strings }) => strings), uses: parts.flatMap(({ uses }) => uses) }
+    return { blocks: parts.flatMap(({ blocks }) => unbundle(blocks)), shared }
+  }
+
   /** Seals runs that are to replace stored blocks of the span's log. */
   async pack(span: LogSpan, runs: Run[]): Promise<Packed> {
     return this.#worker.pack([runs], { salt: span.salt, form: Form.sealed, family: await this.#familyOf(span) })
@@ -54,7 +74,7 @@ export class Sealer {
   }
 
   async #call(method: string, args: unknown[]): Promise<unknown> {
-    const wanted = this.#limit.pendingCount >= LONG_QUEUE ? 2 : 1
+    const wanted = this.isBehind ? 2 : 1
     this.#limit.concurrency = wanted * AT_ONCE
     this.#lanes = this.#lanes.filter(({ thread }) => thread.isAlive)
     while (this.#lanes.length < wanted) this.#lanes.push({ thread: threads.take(), calls: 0 })
@@ -81,4 +101,14 @@ export class Sealer {
     this.#families.set(log, family)
     return family
   }
+}
+
+/** The first blocks, as many as one seal takes in. */
+function oneSealOf(blocks: readonly EncodedBlock[]): EncodedBlock[] {
+  let weight = 0
+  const last = blocks.findIndex((block) => {
+    weight += block.weight
+    return weight >= SEAL_WEIGHT[Form.sealed]
+  })
+  return blocks.slice(0, last < 0 ? undefined : last + 1)
 }

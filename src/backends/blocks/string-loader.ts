@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache'
 import { keysOf } from '../../codec/pack.ts'
 import { withStrings } from '../../codec/references.ts'
 import type { Run } from '../../codec/run.ts'
-import { decodeString, type SharedString } from '../../codec/shared-string.ts'
+import { decodeLargeString, decodeString, type SharedString } from '../../codec/shared-string.ts'
 import { MiB } from '../../model/limits.ts'
 import type { Engine } from './engine.ts'
 
@@ -30,7 +30,10 @@ export class StringLoader {
       else this.#loaded.set(key, text)
     }
     if (missing.length === 0) return
-    for (const stored of await this.#engine.strings(missing)) this.#loaded.set(stored.key, stored)
+    for (const stored of await this.#engine.strings(missing)) {
+      const text = await decodeLargeString(stored)
+      this.#loaded.set(stored.key, text === undefined ? stored : this.#keep(stored.key, text))
+    }
   }
 
   /** One of the runs that were loaded last, whole. Throws `CORRUPT` if a string is missing or damaged. */
@@ -38,9 +41,7 @@ export class StringLoader {
     return withStrings(run, (key) => {
       const found = this.#loaded.get(key)
       if (typeof found !== 'object') return found
-      const text = decodeString(found)
-      this.#kept ??= new LRUCache({ maxSize: KEPT_LENGTH, sizeCalculation: ({ length }) => length || 1 })
-      this.#kept.set(key, text)
+      const text = this.#keep(key, decodeString(found))
       this.#loaded.set(key, text)
       return text
     })
@@ -58,5 +59,11 @@ export class StringLoader {
       }
     }
     return Object.fromEntries(references.map(({ key }) => [key, remains(key)]))
+  }
+
+  #keep(key: string, text: string): string {
+    this.#kept ??= new LRUCache({ maxSize: KEPT_LENGTH, sizeCalculation: ({ length }) => length || 1 })
+    this.#kept.set(key, text)
+    return text
   }
 }

@@ -1,5 +1,5 @@
-import type { EncodedBlock } from '../../codec/encode.ts'
-import { Form } from '../../codec/envelope.ts'
+import type { Block, EncodedBlock } from '../../codec/encode.ts'
+import { Form, unwrap } from '../../codec/envelope.ts'
 import { isFull } from '../../codec/seal.ts'
 import { hasCode } from '../../model/errors.ts'
 import { storageError } from '../../model/failures.ts'
@@ -65,6 +65,16 @@ export class Tail {
       this.#recent.add(block)
     }
     if (this.#looseWeight >= Math.max(SEAL_AT, this.#retryAt)) this.#sealing ??= this.#sealDownTo(SEAL_AT)
+  }
+
+  /** Like `grew`, for blocks that were sealed ahead. */
+  grewSealed(blocks: readonly Block[]): void {
+    for (const { start, bytes } of blocks) this.found({ start, envelope: unwrap(bytes) })
+  }
+
+  /** Whether all the log's blocks are sealed. */
+  get isSealed(): boolean {
+    return this.#looseWeight === 0 && !this.#sealing
   }
 
   /** Like `grew`, for a commit without a writer. It keeps no copy, since there may be no next commit for long. */

@@ -1,7 +1,7 @@
 import { stat } from 'node:fs/promises'
-import { resolve } from 'node:path'
+import { join, resolve } from 'node:path'
 import pLimit from 'p-limit'
-import { type Entry, type Failure, FILES_AT_ONCE } from '../../logfiles/catalog.ts'
+import { type Entry, type Failure, FILES_AT_ONCE, OWN_FOLDER } from '../../logfiles/catalog.ts'
 import type { Compression } from '../../logfiles/pieces.ts'
 import { readMetadata } from '../../logfiles/sidecars.ts'
 import { messageOf } from '../../model/errors.ts'
@@ -46,7 +46,6 @@ async function failureWithin(
 
 /** A log file for each session, in dsh's layout. */
 export class JsonlBackend implements Backend {
-  readonly kind = 'jsonl'
   readonly location: string
   readonly upkeep: Upkeep
   readonly feed: Feed
@@ -77,7 +76,8 @@ export class JsonlBackend implements Backend {
     this.location = root.location
     this.feed = jsonlFeed(root)
     this.upkeep = new JsonlUpkeep(root)
-    this.searchIndex = new SqliteHome(this.upkeep.sidecar('search-index'))
+    // dsh ignores files at the top of a root.
+    this.searchIndex = new SqliteHome(join(root.path, `${OWN_FOLDER}-search-index`))
   }
 
   async stat(id: string, within?: LabelFilter): Promise<SessionInfo | undefined> {

@@ -1,10 +1,8 @@
-import { createHash } from 'node:crypto'
 import { readdir } from 'node:fs/promises'
 import { basename, join } from 'node:path'
 import pLimit from 'p-limit'
-import { FILES_AT_ONCE, OWN_FOLDER } from '../../logfiles/catalog.ts'
+import { FILES_AT_ONCE } from '../../logfiles/catalog.ts'
 import { idOfFolder, logsAmong, sessionFolder } from '../../logfiles/layout.ts'
-import { fileStamp } from '../../logfiles/log-file.ts'
 import { scanLog } from '../../logfiles/scanned.ts'
 import {
   ASIDE_FOLDER,
@@ -49,20 +47,6 @@ export class JsonlUpkeep implements Upkeep {
       // Files beside a log have moved with its folder.
       move: (from, to) => root.aside.move(from, to),
     }
-  }
-
-  /** dsh ignores files at the top of a root. */
-  sidecar(name: string): string {
-    return join(this.#root.path, `${OWN_FOLDER}-${name}`)
-  }
-
-  async stamp(): Promise<string> {
-    const stamps = await pLimit(FILES_AT_ONCE).map(await this.#root.catalog.folders(), async (folder) => {
-      // A folder that cannot be listed is reported elsewhere, and must not fail the others.
-      const files = await filesIn(folder).catch(() => [])
-      return Promise.all(files.map(async (path) => `${path} ${await fileStamp(path)}`))
-    })
-    return createHash('sha256').update(stamps.flat().join('\n')).digest('base64url')
   }
 
   sizes(ids: readonly string[]): Promise<number[]> {

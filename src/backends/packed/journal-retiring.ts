@@ -15,12 +15,15 @@ const BLANK_ROWS_AHEAD = 64
 export function isOldestSliceDead(sql: Connection): boolean {
   const { first, last } = journalEnds(sql)
   if (last - first < WORTH_RETIRING) return false
-  for (const [log, entries] of entriesByLog(sql)) {
-    if ((entries[0]?.row ?? Infinity) > first + SLICE_BYTES) continue
+  const byLog = entriesByLog(sql)
+  const livesThere = (log: number) => {
+    const entries = byLog.get(log) ?? []
+    if ((entries[0]?.row ?? Infinity) > first + SLICE_BYTES) return false
     const from = liveFrom(sql, log)
-    if ((entries.find(({ start }) => start >= from)?.row ?? Infinity) <= first + SLICE_BYTES) return false
+    return (entries.find(({ start }) => start >= from)?.row ?? Infinity) <= first + SLICE_BYTES
   }
-  return true
+  // Logs are mostly sealed in the order in which they came, so the last ones are the likeliest to be live.
+  return [...byLog.keys()].findLast(livesThere) === undefined
 }
 
 /** Folds what is live in the oldest rows up to the key `end`, and removes them. True if more such rows are left. */

@@ -1,5 +1,6 @@
 import { hasCode, TurnkeepError } from '../../model/errors.ts'
 import type { Engine } from '../blocks/engine.ts'
+import { MEMORY } from '../sqlite/connection.ts'
 import { SqliteHome } from '../sqlite/search/home.ts'
 import type { SqliteFile } from '../sqlite/sqlite-file.ts'
 import { packedFeed } from './packed-feed.ts'
@@ -36,13 +37,12 @@ export function packedEngine(file: SqliteFile): Engine {
   }
 
   return {
-    kind: 'packed',
+    file: file.path === MEMORY ? undefined : file.path,
     location: file.path,
     feed,
-    searchIndex: new SqliteHome(file.upkeep().sidecar('search-index')),
+    searchIndex: new SqliteHome(file.sidecar('search-index')),
     upkeep: {
       ...file.upkeep(),
-      stamp: feed.now,
       sizes: tables.sizes,
       remnants: async () => ((await tables.needsVacuum()) ? [notWiped] : []),
       check: async () => [

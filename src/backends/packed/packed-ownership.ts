@@ -1,4 +1,5 @@
 import type { Block } from '../../codec/encode.ts'
+import type { SharedString } from '../../codec/shared-string.ts'
 import { corrupt, headMoved, ownershipLost, sessionExists, sessionNotFound } from '../../model/failures.ts'
 import { LOCK_GONE, type Lock } from '../../system/locks.ts'
 import type { Append, NewLog, Ownership } from '../blocks/engine.ts'
@@ -12,7 +13,7 @@ const LONG_STREAM_FROM = 32
 
 export interface PackedWrites {
   location: string
-  commit(write: PackedWrite, blocks?: Block[]): Promise<WriteOutcome>
+  commit(write: PackedWrite, blocks?: Block[], strings?: SharedString[]): Promise<WriteOutcome>
   remove(id: string): Promise<boolean>
   onRelease(id: string): void
 }
@@ -37,9 +38,14 @@ export class PackedOwnership implements Ownership {
     this.#writes = writes
   }
 
-  async create({ blocks, ...log }: NewLog): Promise<number> {
+  async reserve(): Promise<number> {
+    return (await this.#writes.commit({ kind: 'reserve' })) as number
+  }
+
+  async create({ blocks, shared, ...log }: NewLog): Promise<number> {
     const { commit, location } = this.#writes
-    const outcome = await commit({ kind: 'create', id: this.#id, lock: this.#lock.path, ...log }, blocks)
+    const write = { kind: 'create', id: this.#id, lock: this.#lock.path, uses: shared?.uses, ...log } as const
+    const outcome = await commit(write, blocks, shared?.strings)
     if (typeof outcome === 'number') return outcome
     if (outcome.reason === 'exists') throw sessionExists(this.#id, location)
     if (outcome.reason === 'sourceChanged') throw sessionNotFound(log.source?.id ?? this.#id, location)
@@ -55,7 +61,8 @@ export class PackedOwnership implements Ownership {
       this.#streamingLog = append.log
     }
     if (this.#appends >= LONG_STREAM_FROM) write.isLongStream = true
-    const outcome = await commit(write, append.blocks)
+    if (append.shared) write.uses = append.shared.uses
+    const outcome = await commit(write, append.blocks, append.shared?.strings)
     if (typeof outcome === 'number') return
     const seq = append.expected.head
     if (outcome.reason === 'moved') throw headMoved(this.#id, location, seq, outcome.storedHead)

@@ -9,7 +9,7 @@ import type { PackedTables } from './tables.ts'
 import type { AppendWrite, CreateWrite, WriteOutcome } from './writes.ts'
 
 /** All the writers of a group go on in one turn of the event loop, which more would hold up for too long. */
-const LARGEST_GROUP = 96
+const LARGEST_GROUP = 64
 
 /** Everything that appends to one packed file from this process. All of it shares group commits. */
 export class PackedWriters {
@@ -36,9 +36,9 @@ export class PackedWriters {
     this.#file = file
     this.#writes = {
       location: file.path,
-      commit: (write, blocks = []) => {
+      commit: (write, blocks = [], strings) => {
         this.hasWritten = true
-        return commit({ write, blocks })
+        return commit({ write, blocks, strings })
       },
       remove,
       onRelease: (id) => void this.#owned.delete(id),
@@ -74,8 +74,9 @@ export class PackedWriters {
   }
 }
 
-function bytesOf({ write, blocks }: QueuedWrite): number {
+function bytesOf({ write, blocks, strings }: QueuedWrite): number {
   const texts =
     ('summary' in write ? (write.summary?.length ?? 0) : 0) + ('header' in write ? write.header.text.length : 0)
-  return blocks.reduce((bytes, block) => bytes + block.bytes.length, texts)
+  const add = (sum: number, { bytes }: { bytes: Uint8Array }) => sum + bytes.length
+  return blocks.reduce(add, texts) + (strings?.reduce(add, 0) ?? 0)
 }

@@ -1,6 +1,6 @@
 // The tables of shared strings. A string stays for as long as a block has a row in `string_uses` for it.
-import type { Packed } from '../../codec/pack.ts'
 import type { SharedString } from '../../codec/shared-string.ts'
+import type { Shared } from '../blocks/engine.ts'
 import type { Connection } from '../sqlite/connection.ts'
 import { isFormat1 } from './migration.ts'
 import { padding } from './padding.ts'
@@ -12,7 +12,7 @@ export function strings(sql: Connection, keys: readonly string[]): SharedString[
   return keys.flatMap((key) => sql.get<SharedString>(query, key) ?? [])
 }
 
-export function addStrings(sql: Connection, log: number, { strings, uses }: Pick<Packed, 'strings' | 'uses'>): void {
+export function addStrings(sql: Connection, log: number, { strings, uses }: Shared): void {
   for (const { key, bytes } of strings) {
     // A stored copy that differs may be damaged, and the new events must not depend on it.
     sql.run(

@@ -9,7 +9,7 @@ import { infoOf } from '../blocks/records.ts'
 import { eraseWal } from '../shared/erase.ts'
 import { type Look, labelDigests } from '../shared/feed-memory.ts'
 import type { Connection } from '../sqlite/connection.ts'
-import { decodeCommit } from './commit-message.ts'
+import { decodeCommit, type QueuedWrite } from './commit-message.ts'
 import * as edits from './edits.ts'
 import { after, FeedWriter, now } from './feed-tables.ts'
 import { JournalKeeper } from './journal-keeper.ts'
@@ -31,7 +31,11 @@ const LARGEST_TO_REBUILD = 6 * MiB
 const LARGEST_HALF_EMPTY_TO_REBUILD = 32 * MiB
 /** A short WAL is soon reused, which makes its fsyncs cheap. Large commits would fill it, and pay a checkpoint, too often. */
 const WAL_PAGES = { smallCommits: 1000, largeCommits: 6000 }
-const LARGE_COMMIT_BLOCKS = 8
+const LARGE_COMMIT = { blocks: 8, bytes: MiB / 8 }
+
+function isLarge(group: readonly QueuedWrite[], bytes: number): boolean {
+  return bytes >= LARGE_COMMIT.bytes || group.flatMap(({ blocks }) => blocks).length >= LARGE_COMMIT.blocks
+}
 
 export type PackedTables = ReturnType<typeof connect>
 
@@ -85,7 +89,7 @@ export function connect(sql: Connection) {
     /** Takes what `encodeCommit` gives, and answers with the JSON of a `WriteOutcome` for each write. */
     async commit(message: Uint8Array): Promise<string> {
       const group = decodeCommit(message)
-      if (walPages < WAL_PAGES.largeCommits && group.flatMap(({ blocks }) => blocks).length >= LARGE_COMMIT_BLOCKS) {
+      if (walPages < WAL_PAGES.largeCommits && isLarge(group, message.length)) {
         walPages = WAL_PAGES.largeCommits
         sql.database.exec(`PRAGMA wal_autocheckpoint = ${walPages}`)
       }

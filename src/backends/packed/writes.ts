@@ -1,6 +1,7 @@
 // The writes that share group commits. Runs in the helper, inside a write transaction.
 import { existsSync } from 'node:fs'
 import type { Block } from '../../codec/encode.ts'
+import type { StringUse } from '../../codec/pack.ts'
 import type { NewLog, UnownedAppend } from '../blocks/engine.ts'
 import type { Connection } from '../sqlite/connection.ts'
 import type { QueuedWrite } from './commit-message.ts'
@@ -13,6 +14,7 @@ import { checkRoom, PAST_HEAD } from './places.ts'
 import { hasChecksums, logOf, sessionRow } from './queries.ts'
 import { dropSession } from './removal.ts'
 import { insertBlocks } from './stored-blocks.ts'
+import { addStrings } from './strings.ts'
 
 interface SessionWrite {
   id: string
@@ -20,6 +22,8 @@ interface SessionWrite {
   lock?: string
   /** Set if the id must have no owner. */
   isUnowned?: boolean
+  /** Set if the blocks are sealed. */
+  uses?: StringUse[]
 }
 
 export interface AppendWrite extends SessionWrite {
@@ -37,12 +41,12 @@ export interface AppendWrite extends SessionWrite {
   isLongStream?: boolean
 }
 
-export interface CreateWrite extends SessionWrite, Omit<NewLog, 'blocks'> {
+export interface CreateWrite extends SessionWrite, Omit<NewLog, 'blocks' | 'shared'> {
   kind: 'create'
 }
 
 /** `relist` follows a writer's last append. `wait` writes nothing, and ends after any commit that is under way. */
-export type PackedWrite = AppendWrite | CreateWrite | { kind: 'relist'; log: number } | { kind: 'wait' }
+export type PackedWrite = AppendWrite | CreateWrite | { kind: 'relist'; log: number } | { kind: 'wait' | 'reserve' }
 
 export interface WriteRefusal {
   reason: 'ownership' | 'exists' | 'sourceChanged' | 'moved' | 'strayBlock'
@@ -58,7 +62,7 @@ const LARGEST_FOR_JOURNAL = 8192
 
 function suitsJournal({ write, blocks }: QueuedWrite): boolean {
   const size = blocks.reduce((sum, { bytes }) => sum + bytes.length, 0)
-  return write.kind === 'append' && size > 0 && size <= LARGEST_FOR_JOURNAL
+  return write.kind === 'append' && !write.uses && size > 0 && size <= LARGEST_FOR_JOURNAL
 }
 
 export function isWorthJournal(group: readonly QueuedWrite[]): boolean {
@@ -72,7 +76,7 @@ export function applyAll(sql: Connection, feed: FeedWriter, group: readonly Queu
   const outcomes = group.map((queued): WriteOutcome => {
     const { write, blocks } = queued
     if (write.kind === 'relist') relist(sql, write.log)
-    if (write.kind === 'relist' || write.kind === 'wait') return 0
+    if (write.kind !== 'append' && write.kind !== 'create') return write.kind === 'reserve' ? reserveLog(sql) : 0
     const mayWrite = write.isUnowned ? sql.ownerOf(write.id) === undefined : !write.lock || isLocked(write.lock)
     if (!mayWrite) return { reason: 'ownership' }
     const journalFrom = usesJournal && suitsJournal(queued) ? (blocks[0] as Block).start : null
@@ -81,6 +85,7 @@ export function applyAll(sql: Connection, feed: FeedWriter, group: readonly Queu
     putSummary(sql, log, write.summary)
     if (journalFrom === null) insertBlocks(sql, log, blocks)
     else for (const { start, bytes } of blocks) journalled.push({ log, start, bytes })
+    if (write.uses) addStrings(sql, log, { strings: queued.strings ?? [], uses: write.uses })
     return log
   })
   addToJournal(sql, journalled)
@@ -133,10 +138,20 @@ function hasTexts(sql: Connection, { id, checksums }: AppendWrite): boolean {
   return !checksums || hasChecksums(sessionRow(sql, id), checksums)
 }
 
+/** SQLite notes in `sqlite_sequence` the highest key that a log has had. */
+function reserveLog(sql: Connection): number {
+  const row = "FROM sqlite_sequence WHERE name = 'logs'"
+  const highest = `max(coalesce((SELECT max(seq) ${row}), 0), coalesce((SELECT max(log) FROM logs), 0))`
+  const { log } = sql.get(`SELECT ${highest} + 1 AS log`) as { log: number }
+  sql.run(`DELETE ${row}`)
+  sql.run("INSERT INTO sqlite_sequence VALUES ('logs', CAST(? AS INTEGER))", log)
+  return log
+}
+
 function createLog(
   sql: Connection,
   feed: FeedWriter,
-  { id, head, header, metadata, source }: CreateWrite,
+  { id, log: reserved, head, header, metadata, source }: CreateWrite,
 ): WriteOutcome {
   const parent = source && sessionRow(sql, source.id)
   if (source && (parent?.log !== source.log || parent.metadata !== source.metadata)) return { reason: 'sourceChanged' }
@@ -144,9 +159,9 @@ function createLog(
   if (replaced !== undefined && replaced !== source?.log) return { reason: 'exists' }
   if (replaced !== undefined) dropSession(sql, feed, replaced)
   const { log } = sql.get(
-    `INSERT INTO logs (id, salt, head, updated_at, base, base_end, checksum, listed_at, changed)
-     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?4, NULL) RETURNING log`,
-    ...[id, head.salt, head.head, head.updatedAt, head.base, head.baseEnd, head.checksum],
+    `INSERT INTO logs (log, id, salt, head, updated_at, base, base_end, checksum, listed_at, changed)
+     VALUES (?8, ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?4, NULL) RETURNING log`,
+    ...[id, head.salt, head.head, head.updatedAt, head.base, head.baseEnd, head.checksum, reserved ?? null],
   ) as { log: number }
   checkRoom(log, head.head)
   sql.run('UPDATE logs SET changed = ? WHERE log = ?', feed.enter(log, null), log)

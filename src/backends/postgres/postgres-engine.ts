@@ -47,7 +47,6 @@ export async function postgresEngine(url: string, options: PostgresOptions): Pro
   }
 
   const engine: Engine = {
-    kind: 'postgres',
     location: settings.location,
     feed,
     searchIndex: postgresHome({ derived: () => derived(database) }),

@@ -62,14 +62,8 @@ export function upkeep(database: Database, version: SchemaVersion, aside: AsideF
     (await database.query<{ value: T }>(text, values))[0]?.value as T
   return {
     traits: { takeoverMs: database.settings.leaseMs, outOfReach: SERVER_REMAINS },
-    sidecar: () => undefined,
     setAside: (id, name, bytes) => aside.keep(id, name, bytes),
     aside,
-
-    // Headers and summaries start with their checksums.
-    stamp: () =>
-      value(`SELECT concat(count(*), ' ', sum(hashtextextended(concat(checksum, left(header, 8), left(summary, 8)), log)))
-             AS value FROM logs`),
 
     async sizes(ids) {
       const text = (await version.isCurrent())

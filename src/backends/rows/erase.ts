@@ -13,7 +13,7 @@ const LARGEST_REBUILT = 8 * MiB
 export async function erase(connection: Connection, isSwept: boolean): Promise<void> {
   const sql =
     'SELECT (page_count - freelist_count) * page_size AS bytes FROM pragma_page_count, pragma_freelist_count, pragma_page_size'
-  await connection.patiently(() => {
+  await connection.whileBusy(() => {
     try {
       const isSmall = (connection.get<{ bytes: number }>(sql)?.bytes ?? 0) <= LARGEST_REBUILT
       if (isSmall || (!isSwept && connection.path !== MEMORY)) connection.database.exec('VACUUM')

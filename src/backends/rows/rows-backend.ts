@@ -17,7 +17,6 @@ import type { Tables } from './tables.ts'
 
 /** A SQLite file with one row per event, which other programs may read and write too. */
 export class RowsBackend implements Backend {
-  readonly kind = 'rows'
   readonly location: string
   readonly upkeep: Upkeep
   readonly feed: Feed
@@ -30,12 +29,11 @@ export class RowsBackend implements Backend {
     this.location = file.path
     this.feed = rowsFeed(tables, file.path)
     this.#shared = { file, tables, reader, commit: groupCommit((appends: Append[]) => tables.append(appends)) }
-    this.searchIndex = new SqliteHome(file.upkeep().sidecar('search-index'))
+    this.searchIndex = new SqliteHome(file.sidecar('search-index'))
     this.upkeep = {
       traits: { hasOtherWriters: true },
       ...file.upkeep(),
       repair: { file: file.path },
-      stamp: () => tables.stamp(),
       sizes: (ids) => tables.sizes(ids),
       scan: (id) => reader.scan(id),
       async probe({ header: { id }, eventCount }) {

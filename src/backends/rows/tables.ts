@@ -34,7 +34,7 @@ export async function connect(connection: Connection) {
   const nonce = randomUUID()
   const looks = new Looks(connection)
   connection.database.exec('PRAGMA secure_delete = ON')
-  const isSwept = await connection.patiently(() => connection.sweepGaps())
+  const isSwept = await connection.whileBusy(() => connection.sweepGaps())
 
   function guarded<Change extends Expected>(change: Change, apply: (connection: Connection, change: Change) => void) {
     const refusal: Refusal | undefined = refusalOf(connection, change)

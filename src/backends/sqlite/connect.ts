@@ -2,10 +2,10 @@ import { chmodSync, existsSync } from 'node:fs'
 import { hasCode } from '../../model/errors.ts'
 import { noStore } from '../../model/failures.ts'
 import { look } from '../../system/open-to-look.ts'
-import { patiently as whileOwned } from '../../system/patiently.ts'
+import { patiently } from '../../system/patiently.ts'
 import { isDiskFull, openDatabase } from '../../system/sqlite-driver.ts'
 import type { BackendOptions } from '../shared/options.ts'
-import { Connection, MAX_WAL_BYTES, MEMORY, patiently } from './connection.ts'
+import { Connection, MAX_WAL_BYTES, MEMORY, whileBusy } from './connection.ts'
 import { stampOf } from './guard.ts'
 import { identify, type Layout, migrate, missingSteps, type TableModules } from './layout.ts'
 import { Room } from './room.ts'
@@ -34,7 +34,7 @@ export async function connect(
   const stamp = readOnly ? stampOf(path) : undefined
   let { database, isUnlocked } = readOnly ? look(path) : { database: openDatabase(path), isUnlocked: false }
   try {
-    let identity = await patiently(timeoutMs, () => identify(database, layouts, path))
+    let identity = await whileBusy(timeoutMs, () => identify(database, layouts, path))
     if (readOnly && identity.version === undefined) {
       // A file that its creator has not stamped yet reads as a store without sessions.
       database.close()
@@ -44,7 +44,7 @@ export async function connect(
     }
     const connection = new Connection(database, path, { readOnly, timeoutMs })
     if (!readOnly) {
-      await connection.patiently(() =>
+      await connection.whileBusy(() =>
         configure(connection, identity.version === undefined ? identity.layout : undefined),
       )
       if (missingSteps(identity).length > 0) {
@@ -56,11 +56,11 @@ export async function connect(
           migrate(database, identity)
           if (from !== undefined) modules[identity.layout.name]?.afterMigration?.(connection, from)
         }
-        await whileOwned(Math.min(timeoutMs, MIGRATION_WAIT_MS), () => connection.write(upgrade))
+        await patiently(Math.min(timeoutMs, MIGRATION_WAIT_MS), () => connection.write(upgrade))
       }
     }
     database.exec('PRAGMA cell_size_check = ON')
-    await connection.patiently(() => connection.settle(identity.layout.isDerived))
+    await connection.whileBusy(() => connection.settle(identity.layout.isDerived))
     /** For a reader: whether only a new connection would see the store as it is now. */
     const isOutdated = async () =>
       !database.isOpen ||
@@ -68,7 +68,7 @@ export async function connect(
         ? stampOf(path) !== stamp
         : connection.standing?.isLost() ||
           (missingSteps(identity).length > 0 &&
-            (await connection.patiently(() => connection.storedVersion())) !== connection.version))
+            (await connection.whileBusy(() => connection.storedVersion())) !== connection.version))
     return { connection, layout: identity.layout, isOutdated }
   } catch (error) {
     database.close()

@@ -21,7 +21,7 @@ const DRAIN_SLICE_MS = 20
 const GROWTH_WHILE_FREEING = 32 * 1024
 
 /** Repeats `work` while another connection holds a lock. The thread stays free to serve reads meanwhile. */
-export async function patiently<T>(timeoutMs: number, work: () => T): Promise<T> {
+export async function whileBusy<T>(timeoutMs: number, work: () => T): Promise<T> {
   const deadline = performance.now() + timeoutMs
   for (;;) {
     try {
@@ -110,7 +110,7 @@ export class Connection extends Statements {
 
   /** Runs `work` on one snapshot. */
   read<T>(work: () => T): Promise<T> {
-    return this.patiently(() => this.transaction('BEGIN', work))
+    return this.whileBusy(() => this.transaction('BEGIN', work))
   }
 
   /** Runs `work` under the write lock, and commits durably to the file that is at the store's path. */
@@ -138,12 +138,12 @@ export class Connection extends Statements {
       return result
     }
     try {
-      return await this.patiently(guarded)
+      return await this.whileBusy(guarded)
     } catch (error) {
       if (!this.#room || sqliteError(error, this.path).code !== 'STORAGE_FULL' || this.#room.hasPlenty) throw error
       this.#room.release(true)
       await this.drainWal(WAL_WAIT_MS)
-      return await this.patiently(() => {
+      return await this.whileBusy(() => {
         // Another commit may have filled the WAL, or taken the reserve again, meanwhile.
         this.#room?.release(true)
         this.emptyWal(0)
@@ -171,8 +171,8 @@ export class Connection extends Statements {
   }
 
   /** For statements that cannot run inside a transaction. */
-  patiently<T>(work: () => T): Promise<T> {
-    return patiently(this.#timeoutMs, () => {
+  whileBusy<T>(work: () => T): Promise<T> {
+    return whileBusy(this.#timeoutMs, () => {
       this.standing?.check()
       return work()
     })
@@ -182,7 +182,7 @@ export class Connection extends Statements {
   async drainWal(waitMs: number): Promise<boolean> {
     const deadline = performance.now() + waitMs
     const empty = () => !this.standing?.isLost() && this.emptyWal(Math.min(waitMs, DRAIN_SLICE_MS))
-    while (!(await this.patiently(empty))) {
+    while (!(await this.whileBusy(empty))) {
       if (performance.now() > deadline) return false
       await sleep(DRAIN_SLICE_MS)
     }

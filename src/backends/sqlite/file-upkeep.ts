@@ -30,7 +30,7 @@ export function fileUpkeep(connection: Connection) {
 
     /** Copies one snapshot into the empty file at `path`. */
     copyInto: (path: string) =>
-      connection.patiently(() => {
+      connection.whileBusy(() => {
         const wasQueryOnly = connection.get<{ query_only: number }>('PRAGMA query_only')?.query_only
         connection.database.exec('PRAGMA query_only = OFF')
         try {

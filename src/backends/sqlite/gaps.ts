@@ -8,21 +8,14 @@ import { isBusy } from '../../system/sqlite-driver.ts'
 import { descriptorsOf, SAMPLE_BYTES, statOf } from './guard.ts'
 import type { Standing } from './standing.ts'
 import type { Statements } from './statements.ts'
+import { bytesAt, INDEX } from './wal-index.ts'
 
 const WAL = { header: 32, frameHeader: 24 }
-/** Places in SQLite's WAL index. */
-const INDEX = { pageSize: 14, frames: 16, salt: 32, copied: 96, end: 100 }
 /** The size of a page's header, by its first byte. A table's interior pages hold only rowids. */
 const HEADER_BYTES: Record<number, number> = { 2: 12, 10: 8, 13: 8 }
 /** Any other page begins with the number of a page. Below this, that cannot look like a b-tree's first byte. */
 const MOST_PAGES = 2 ** 25
 const IS_WINDOWS = process.platform === 'win32'
-
-function bytesAt(fd: number, position: number, length: number): Buffer {
-  const bytes = Buffer.alloc(length)
-  readSync(fd, bytes, 0, length, position)
-  return bytes
-}
 
 /** Where a page's gap lies, if it is a sound page of a b-tree and its gap is not blank. */
 function usedGap(page: Buffer): { from: number; to: number } | undefined {

@@ -1,14 +1,6 @@
 // SQLite goes on committing to files that have been deleted, moved or copied over. This notices.
-import {
-  type BigIntStats,
-  closeSync,
-  fstatSync,
-  openSync,
-  readdirSync,
-  readlinkSync,
-  readSync,
-  statSync,
-} from 'node:fs'
+import { type BigIntStats, closeSync, fstatSync, openSync, readdirSync, readlinkSync, statSync } from 'node:fs'
+import { bytesAt, INDEX } from './wal-index.ts'
 
 /** What was done to an open file from outside. With `displaced`, its path leads to another file or to none. */
 export type Harm = 'displaced' | 'overwritten' | 'walRemoved'
@@ -16,8 +8,6 @@ export type Harm = 'displaced' | 'overwritten' | 'walRemoved'
 export const WAL_ENDINGS = ['-wal', '-shm']
 const DESCRIPTORS = process.platform === 'linux' ? '/proc/self/fd' : '/dev/fd'
 export const SAMPLE_BYTES = 16_384
-/** Places in SQLite's WAL index: the WAL's salt, and the frames that checkpoints have copied and have begun to copy. */
-const INDEX = { salt: 32, copied: 96, begun: 128, end: 132 }
 
 export const statOf = (path: string) => statSync(path, { bigint: true, throwIfNoEntry: false })
 
@@ -39,12 +29,6 @@ export function descriptorsOf(file: BigIntStats | undefined): number[] {
   } catch {
     return []
   }
-}
-
-function bytesOf(fd: number, length: number): Buffer {
-  const bytes = Buffer.alloc(length)
-  readSync(fd, bytes, 0, length, 0)
-  return bytes
 }
 
 export class Guard {
@@ -106,7 +90,7 @@ export class Guard {
     if (last?.file.mtimeNs === file.mtimeNs && last.file.size === file.size && last.checkpoints === checkpoints) {
       return false
     }
-    const sample = bytesOf(this.descriptor, SAMPLE_BYTES)
+    const sample = bytesAt(this.descriptor, 0, SAMPLE_BYTES)
     const wasQuiet = last?.checkpoints !== undefined && last.checkpoints === this.#checkpoints()
     if (wasQuiet && (last.file.size !== file.size || !last.sample.equals(sample))) return true
     this.#last = { checkpoints, file, sample }
@@ -116,7 +100,7 @@ export class Guard {
   /** Differs after any process has run a checkpoint. Undefined while one is under way, or was killed on its way. */
   #checkpoints(): string | undefined {
     if (this.#indexDescriptor === undefined) return undefined
-    const index = bytesOf(this.#indexDescriptor, INDEX.end)
+    const index = bytesAt(this.#indexDescriptor, 0, INDEX.end)
     const copied = index.readUInt32LE(INDEX.copied)
     return copied === index.readUInt32LE(INDEX.begun) ? `${index.readBigUInt64LE(INDEX.salt)} ${copied}` : undefined
   }

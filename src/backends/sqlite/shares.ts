@@ -1,5 +1,4 @@
 // WAL needs memory that all processes share, which a disk that is shared between machines does not keep coherent.
-import { execFileSync } from 'node:child_process'
 import { statfsSync } from 'node:fs'
 
 /** Linux's `statfs` types of NFS, SMB (three), 9p, FUSE (which virtiofs reports), Ceph and VirtualBox shares. */
@@ -25,6 +24,7 @@ export function isOnShare(realPath: string): boolean {
   if (process.platform === 'win32') return isWindowsShare(realPath)
   const { type } = statfsSync(realPath)
   if (process.platform !== 'darwin') return isLinuxShare(type)
+  const { execFileSync } = process.getBuiltinModule('node:child_process')
   // macOS numbers the kinds of file systems as it loads them, so only that of its own disk is known.
   return type !== statfsSync('/').type && isMacShare(realPath, execFileSync('/sbin/mount', { encoding: 'utf8' }))
 }

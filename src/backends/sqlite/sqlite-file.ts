@@ -43,7 +43,7 @@ export class SqliteFile {
     this.path = path
     this.layout = link.layout
     this.locks = path === MEMORY ? new MemoryLocks() : new FileLocks(`${path}-locks`, path)
-    this.aside = new AsideFolder(this.#sidecar('aside') ?? join(tmpdir(), `turnkeep-aside-${randomUUID()}`))
+    this.aside = new AsideFolder(this.sidecar('aside') ?? join(tmpdir(), `turnkeep-aside-${randomUUID()}`))
   }
 
   /** The methods that the layout's module offers, beside those that every file has. */
@@ -52,9 +52,8 @@ export class SqliteFile {
   }
 
   /** The part of upkeep that does not depend on the layout. */
-  upkeep(): Pick<Upkeep, 'sidecar' | 'totalSize' | 'setAside' | 'aside' | 'backup'> {
+  upkeep(): Pick<Upkeep, 'totalSize' | 'setAside' | 'aside' | 'backup'> {
     return {
-      sidecar: (name) => this.#sidecar(name),
       totalSize: async () => (await sizeOf(this.path)) + (await sizeOf(`${this.path}-wal`)),
       setAside: (id, name, bytes) => this.aside.keep(id, name, bytes),
       aside: this.aside,
@@ -66,7 +65,8 @@ export class SqliteFile {
     return this.#link.close()
   }
 
-  #sidecar(name: string): string | undefined {
+  /** Where a file or folder of this name belongs, beside the store. Undefined in memory. */
+  sidecar(name: string): string | undefined {
     return this.path === MEMORY ? undefined : `${this.path}-${name}`
   }
 

@@ -1,7 +1,6 @@
 // Makes out a session of a block backend, whatever has become of its head, header or summary.
 import { unbundle } from '../../../codec/bundle.ts'
 import { sessionNotFound } from '../../../model/failures.ts'
-import { localPathOf } from '../../../model/location.ts'
 import type { Recovered, Repair } from '../../../store/repair.ts'
 import { CHECKSUM_DIGITS, type Engine, type LogRow, type SessionRow } from '../engine.ts'
 import {
@@ -22,8 +21,7 @@ const GUESSED_HEADER = `${BAD_HEADER}, so check the one rebuilt from what still 
 const LOST_LABELS = `${BAD_METADATA}, so set them again`
 
 export function blockRepair(engine: Engine): Repair {
-  const file = engine.kind === 'packed' ? localPathOf(engine.location) : undefined
-  return { file, recover: (id) => recover(engine, id) }
+  return { file: engine.file, recover: (id) => recover(engine, id) }
 }
 
 /** Tries each field that a scan depends on against the head's checksum, with the value that other evidence gives it. */

@@ -25,7 +25,7 @@ export async function connect(sql: Connection) {
   sql.database.exec(
     'PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY; PRAGMA cache_size = -16384',
   )
-  const needsRebuilding = !(await sql.patiently(() => sql.sweepGaps())) && sql.path !== MEMORY
+  const needsRebuilding = !(await sql.whileBusy(() => sql.sweepGaps())) && sql.path !== MEMORY
   const marks = (rest: string, ...values: string[]) =>
     sql.read(() => sql.all<Marked>(`SELECT id, mark FROM entries ${rest}`, ...values))
   return {

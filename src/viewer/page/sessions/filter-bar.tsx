@@ -1,7 +1,9 @@
-import { useLayoutEffect, useRef } from 'preact/hooks'
+import { useLayoutEffect, useRef, useState } from 'preact/hooks'
 import { useAnswer } from '../asking.ts'
 import { amend, type Filters } from '../route.ts'
 import { STATES } from '../states.tsx'
+
+const FOLLOWING = { follows: { restMs: 10_000 } }
 
 interface Props {
   name: keyof Filters
@@ -56,13 +58,20 @@ function Typed({ name, label, filters, choices = [] }: Props) {
   )
 }
 
-/** Finding the choices takes a look at every session, so it waits until `isListed`. */
+/** It offers what the latest sessions have, once `isListed`. A look at every session waits until a filter is in use. */
 export function FilterBar({ filters, isListed }: { filters: Filters; isListed: boolean }) {
   const wasListed = useRef(false)
   wasListed.current ||= isListed
-  const { answer } = useAnswer('choices', wasListed.current ? {} : undefined, { follows: { restMs: 10_000 } })
+  const [isInUse, setInUse] = useState(false)
+  const latest = useAnswer('choices', wasListed.current ? { latest: true } : undefined, FOLLOWING).answer
+  const answer = useAnswer('choices', isInUse ? {} : undefined).answer ?? latest
   return (
-    <search class="filters" aria-label="Filters">
+    <search
+      class="filters"
+      aria-label="Filters"
+      onFocusIn={() => setInUse(true)}
+      onFocusOut={(event) => setInUse(event.currentTarget.contains(event.relatedTarget as Node))}
+    >
       <Pick name="agent" label="Agent" filters={filters} choices={answer?.agents} />
       <Pick name="state" label="State" filters={filters} choices={STATES} />
       <Typed name="cwd" label="Directory" filters={filters} choices={answer?.directories} />
