@@ -15,6 +15,7 @@ const SHARE = Number(process.env.TURNKEEP_BENCH_SHARE ?? 1)
 const [SESSIONS, MESSAGES] = [100_000 * SHARE, 10_000 * SHARE]
 const DELTAS = 40
 const FRAMES = 180
+const WINDOW_MS = 1000
 const REPLY = `The **cause** is in \`reprice\`, which nobody awaits.\n\n- one\n- two\n\n\`\`\`ts\n${'const total = await reprice(cart)\n'.repeat(6)}\`\`\``
 
 async function fill(path) {
@@ -82,8 +83,10 @@ export async function run({ folder, rounds }: Setting): Promise<Row[]> {
   const samples = { list: [], end: [], listFrames: [], endFrames: [], delta: [] }
 
   async function withView(hash, selector, text, work) {
-    const ui = await startUi(fileURLToPath(builtUrl('cli/bin.js')), ['--store', 'store.db', '--no-open'], folder)
     const page = await browser.newPage({ viewport: { width: 1280, height: 800 } })
+    // A page without a cache comes in a new window, whose own set-up keeps both cores busy for over half a second.
+    await sleep(WINDOW_MS)
+    const ui = await startUi(fileURLToPath(builtUrl('cli/bin.js')), ['--store', 'store.db', '--no-open'], folder)
     try {
       await page.addInitScript(
         `(${addWatch})(); window.first = shown(${JSON.stringify(selector)}, ${JSON.stringify(text)})`,

@@ -1,7 +1,8 @@
-import { readSurface, readTimeline, readTranscript, search, sessionUsage, stats, sumUsage } from '../index.ts'
+import { readSurface, readTranscript, search, sessionUsage, stats, sumUsage } from '../index.ts'
 import { choices, details, sessions } from './listing.ts'
 import type { Answers } from './page/wire.ts'
 import { numberIn, type Question } from './question.ts'
+import { timelineOf } from './timelines.ts'
 
 const HITS = 40
 
@@ -26,7 +27,7 @@ const ANSWERS: { [Path in keyof Answers]: (question: Question) => Promise<Answer
       limit: numberIn(query, 'limit'),
     }),
   surface: async ({ store, query }) => ({ items: await readSurface(store, idIn(query)) }),
-  timeline: ({ store, query }) => readTimeline(store, idIn(query)),
+  timeline: ({ store, query }) => timelineOf(store, idIn(query)),
   search: ({ store, query }) =>
     search(store, query.get('words') ?? '', { limit: HITS, toolOutput: query.has('output') }),
   async usage({ store, prices, query }) {

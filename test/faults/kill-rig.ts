@@ -3,15 +3,31 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
+import { build } from 'esbuild'
 import { onTestFinished } from 'vitest'
 import { COMPILE_CACHE } from '../support/child.ts'
 import { helpersOf, killAll } from '../support/helpers.ts'
 
-const VICTIM = join(import.meta.dirname, 'kill-victim.ts')
+const VICTIM = join(import.meta.dirname, '../../.cache/kill-victim.mjs')
 /** How many victims start while another is at work or being checked. */
 const AHEAD = 2
 /** How long a victim whose helper was killed goes on, to acknowledge what it should not. */
 const AFTER_HELPER_MS = 100
+
+/** The victim and the built package become one file, since loading modules is most of what a kill costs. */
+export async function bundleVictim() {
+  const root = join(import.meta.dirname, '../..')
+  const onResolve = ({ path }) => ({ path: join(root, path.replace('../../src/', 'dist/').replace(/ts$/, 'js')) })
+  await build({
+    entryPoints: [join(import.meta.dirname, 'kill-victim.ts')],
+    outfile: VICTIM,
+    bundle: true,
+    platform: 'node',
+    format: 'esm',
+    minifyWhitespace: true,
+    plugins: [{ name: 'built', setup: (plugin) => plugin.onResolve({ filter: /^\.\.\/\.\.\/src\// }, onResolve) }],
+  })
+}
 
 function startVictim(input, env) {
   const child = spawn(process.execPath, [VICTIM, JSON.stringify(input)], {

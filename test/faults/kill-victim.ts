@@ -103,8 +103,8 @@ const works = {
 async function warmUp(kind, seals) {
   if (kind === 'postgres') await import('../../src/backends/postgres/postgres-engine.ts')
   else {
-    const store = await openStore(`${kind === 'packed' ? '' : `${kind}:`}${process.env.HOME}/warm-${process.pid}`)
-    await store.create({ id: 'warm' })
+    const store = await openStore(`${kind === 'packed' ? '' : `${kind}:`}${process.env.HOME}/warm`)
+    await store.create({ id: `warm-${process.pid}` })
     await store.close()
   }
   if (!seals) return

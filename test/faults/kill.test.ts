@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { openStore, verify } from '../../src/index.ts'
 import { backends } from '../support/backends.ts'
 import { idsOf } from '../support/events.ts'
@@ -7,7 +7,7 @@ import { scratch } from '../support/scratch.ts'
 import { isLongRun, size, tally } from './campaign.ts'
 import { diceFor } from './dice.ts'
 import { AS_STORED } from './kill-logs.ts'
-import { fillCompileCache, victims } from './kill-rig.ts'
+import { bundleVictim, fillCompileCache, victims } from './kill-rig.ts'
 import { works } from './kill-works.ts'
 import { hasBlocks, isolateHome, kindOf } from './model-backends.ts'
 
@@ -51,6 +51,8 @@ async function verifyReadOnly(location, mayBeMissing) {
   })
   return store ? (await verify(store, AS_STORED).finally(() => store.close())).problems : []
 }
+
+beforeAll(bundleVictim)
 
 describe('a process is killed', () => {
   for (const [index, { backend, work, prepare, keeps, seals, needsNoStore, quickKills = 1 }] of cases.entries()) {

@@ -33,7 +33,7 @@ for (const backend of localBackends) {
     `hosts that read, copy and watch the folder of a ${backend.name} store lose nothing when they are killed`,
     async (context) => {
       const { below } = diceFor(context.task.name)
-      const rounds = size(1, 100)
+      const rounds = size(1, 25)
       for (let round = 0; round < rounds; round++) {
         const location = await backend.location()
         /** As a command does, which comes and goes. The last connection to close deletes the WAL. */

@@ -3,7 +3,7 @@ import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { request } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, onTestFinished, test, vi } from 'vitest'
 import { startSession } from '../../src/index.ts'
 import { Viewer } from '../../src/viewer/server.ts'
 import { openForTest } from '../support/backends.ts'
@@ -128,4 +128,36 @@ test('show --html says on stderr that a session seems to hold a secret, without 
   })
   expect(stderr).toContain('seems to hold a secret')
   expect(stderr).not.toContain(key)
+})
+
+test('a timeline is not read again while a reply only streams', async () => {
+  const store = await openForTest(':memory:')
+  const { json } = await serving(store)
+  const session = await startSession(store, { id: 's' })
+  const pages = vi.spyOn(store, 'pages')
+  async function promptsAfter(work) {
+    work()
+    await session.flush()
+    pages.mockClear()
+    const { marks } = await json('/api/timeline?id=s')
+    return [marks.length, pages.mock.calls.some(([, { from }]) => from === 0)]
+  }
+  expect(await promptsAfter(() => session.addUserMessage('Hello'))).toEqual([1, true])
+  await promptsAfter(() => session.addDelta('Hello '))
+  expect(await promptsAfter(() => session.addDelta('to you'))).toEqual([1, false])
+  expect(await promptsAfter(() => session.addAssistantMessage('Hello to you'))).toEqual([1, true])
+})
+
+test('the filters offer what the latest sessions have, and on request what all have', async () => {
+  const store = await openForTest(':memory:')
+  const add = (n) =>
+    store.append(
+      `s${n}`,
+      events(0, 1, () => ({ time: n })),
+      { header: { cwd: n ? '/new' : '/old' } },
+    )
+  await Promise.all(Array.from({ length: 501 }, (_, n) => add(n)))
+  const { json } = await serving(store)
+  expect((await json('/api/choices?latest=true')).directories).toEqual(['/new'])
+  expect((await json('/api/choices')).directories).toEqual(['/new', '/old'])
 })

@@ -32,11 +32,16 @@ const LANGUAGES = {
   bash, c, cpp, csharp, css, diff, go, ini, java, javascript, json, kotlin, markdown, php, powershell, python, ruby,
   rust, sql, swift, typescript, xml, yaml,
 }
-for (const [name, language] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, language)
-hljs.registerAliases(['shell', 'console'], { languageName: 'bash' })
+
+/** Not as the page loads, since the list of sessions would wait for it. */
+function registerLanguages(): void {
+  for (const [name, language] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, language)
+  hljs.registerAliases(['shell', 'console'], { languageName: 'bash' })
+}
 
 /** `language` is a name or a file's extension. */
 export function highlighted(code: string, language = ''): string {
+  if (language && hljs.listLanguages().length === 0) registerLanguages()
   const isKnown = hljs.getLanguage(language) !== undefined
   if (!isKnown || code.length > MOST_CHARACTERS) return escaped(code)
   return hljs.highlight(code, { language, ignoreIllegals: true }).value
