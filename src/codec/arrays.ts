@@ -67,7 +67,7 @@ export function liftArrays(body: JsonObject, { numbers, lengths }: Columns<ByteW
       return []
     }
     let result = value
-    for (const key in value) {
+    for (const key of Object.keys(value)) {
       const own = value[key] as Json
       const member = typeof own === 'object' ? visit(own) : own
       if (member === own) continue
@@ -98,7 +98,8 @@ function fillWithin(value: Json[] | JsonObject, filling: Filling): boolean {
   if (!Array.isArray(value)) {
     for (const key in value) {
       const member = value[key]
-      if (typeof member === 'object' && member !== null && !fillWithin(member, filling)) return false
+      if (typeof member !== 'object' || member === null || !Object.hasOwn(value, key)) continue
+      if (!fillWithin(member, filling)) return false
     }
   } else if (value.length === 0) fill(value, filling)
   else for (const item of value) if (typeof item === 'object' && item !== null && !fillWithin(item, filling)) break

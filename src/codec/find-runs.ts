@@ -113,7 +113,7 @@ function withEmptySlot(body: JsonObject, slot: number): JsonObject {
     if (typeof value !== 'object' || value === null) return value
     if (Array.isArray(value)) return value.map(copy)
     const result = { ...value }
-    for (const key in result) if (strings < slot) result[key] = copy(result[key] as Json)
+    for (const key of Object.keys(result)) if (strings < slot) result[key] = copy(result[key] as Json)
     return result
   }
   return copy(body) as JsonObject

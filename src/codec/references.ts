@@ -29,7 +29,7 @@ function mapStrings(body: JsonObject, change: (text: string, slot: number) => st
       return items
     }
     let result = value
-    for (const key in value) {
+    for (const key of Object.keys(value)) {
       const member = visit(value[key] as Json)
       if (member === value[key]) continue
       if (result === value) result = { ...value }

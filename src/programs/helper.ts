@@ -1,7 +1,7 @@
 // What the helper's main thread does before it runs its program. Unless that is the keeper, the keeper gets a thread.
-import { rmSync } from 'node:fs'
 import { endHelperFor } from '../system/end-helper.ts'
 import { CONTROL_PIPE } from '../system/helper-pipes.ts'
+import { sleepSync } from '../system/sleep-sync.ts'
 import { startWorker } from '../system/start-worker.ts'
 
 /** The host sets it ahead of this program. */
@@ -12,8 +12,13 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGUSR1', 'SIGU
 process.on('uncaughtException', endHelperFor)
 
 if (keeperText) {
-  startWorker(keeperText, CONTROL_PIPE).on('message', (sign: string) => {
-    process.on('exit', () => rmSync(sign, { force: true }))
+  const keeper = startWorker(keeperText, CONTROL_PIPE)
+  // The host is exiting. The program closes its files on `exit`, and the keeper must live on to release the locks.
+  keeper.on('message', () => {
+    process.on('exit', () => {
+      keeper.postMessage('closed')
+      sleepSync(Infinity)
+    })
     process.exit()
   })
 }

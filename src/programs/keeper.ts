@@ -21,9 +21,14 @@ const methods = {
   async leave(sign: string): Promise<void> {
     for (const thread of threads) thread.postMessage('leave')
     await Promise.all(threads.map((thread) => once(thread, 'exit')))
+    if (parentPort) {
+      parentPort.postMessage('leave')
+      await once(parentPort, 'message')
+    }
+    // Only now can no call that was under way change a file.
     releaseAll()
-    if (parentPort) parentPort.postMessage(sign)
-    else rmSync(sign, { force: true })
+    rmSync(sign, { force: true })
+    endHelper()
   },
 }
 

@@ -166,3 +166,10 @@ test('runs in loose blocks whose bodies only end alike keep their own', () => {
   const log = events(0, 8, (seq) => ({ data: { text: `",${seq}`, more: bodies[seq >> 1] } }))
   expect(decoded([0, 2, 4, 6].flatMap((seq) => blocksOf(log.slice(seq, seq + 2))))).toEqual(log)
 })
+
+test('what an object inherits is not stored, and moves nothing that is', () => {
+  const defaults = Object.assign(Object.create(null), { tags: [], name: 'inherited' })
+  const log = [event(0, { data: { options: Object.create(defaults), seqs: [1, 2, 3] } })]
+  checkBatch(log, 's', 0)
+  expect(exactly(decoded(blocksOf(log)))).toEqual(exactly(log))
+})

@@ -28,6 +28,8 @@ export class Sealer {
   readonly #families = new LRUCache<number, number>({ max: KNOWN_FAMILIES })
   readonly #worker: Remote<SealMethods> = remote((method, args) => this.#call(method, args))
   #lanes: { thread: Thread; calls: number }[] = []
+  /** Each takes its thread for seconds. */
+  #tightSeals = 0
 
   constructor(engine: Engine) {
     this.#engine = engine
@@ -35,6 +37,8 @@ export class Sealer {
 
   /** Seals blocks from the one that holds `span.from`. Undefined if another process changed them meanwhile. */
   sealFrom(span: LogSpan, plan: Omit<SealPlan, 'salt'>, recent?: RecentBlocks): Promise<Sealed | undefined> {
+    const tight = Number(plan.form === Form.tight)
+    this.#tightSeals += tight
     return this.#limit(async () => {
       const copy = recent?.from(span.from)
       // The copy is out of date after a compaction, or if a repeated append was stored in other batches.
@@ -42,12 +46,14 @@ export class Sealer {
       sealed ??= await this.#seal(await this.#engine.blocks(span.log, span.from, span.to), span, plan)
       recent?.forgetBefore(sealed?.end ?? Infinity)
       return sealed
+    }).finally(() => {
+      this.#tightSeals -= tight
     })
   }
 
   /** Whether a seal that is asked for now would have to wait long. */
   get isBehind(): boolean {
-    return this.#limit.pendingCount >= LONG_QUEUE
+    return this.#tightSeals > 0 || this.#limit.pendingCount >= LONG_QUEUE
   }
 
   /** Seals stamped blocks that are about to be committed. `span` is of their log, from its first own seq. */
@@ -74,7 +80,7 @@ export class Sealer {
   }
 
   async #call(method: string, args: unknown[]): Promise<unknown> {
-    const wanted = this.isBehind ? 2 : 1
+    const wanted = this.#limit.pendingCount >= LONG_QUEUE ? 2 : 1
     this.#limit.concurrency = wanted * AT_ONCE
     this.#lanes = this.#lanes.filter(({ thread }) => thread.isAlive)
     while (this.#lanes.length < wanted) this.#lanes.push({ thread: threads.take(), calls: 0 })

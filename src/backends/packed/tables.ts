@@ -154,7 +154,7 @@ export function connect(sql: Connection) {
         FROM pragma_freelist_count, pragma_page_count, pragma_page_size`
       const { free, used } = (await sql.read(() => sql.get(query))) as { free: number; used: number }
       const tolerated = used <= LARGEST_TO_REBUILD ? Math.max(SPARE_BYTES, used / 8) : used
-      if (used <= LARGEST_HALF_EMPTY_TO_REBUILD && free > tolerated) await sql.change(() => sql.database.exec('VACUUM'))
+      if (used <= LARGEST_HALF_EMPTY_TO_REBUILD && free > tolerated) await sql.change(() => sql.vacuum())
     },
   }
 }

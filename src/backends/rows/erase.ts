@@ -16,7 +16,7 @@ export async function erase(connection: Connection, isSwept: boolean): Promise<v
   await connection.whileBusy(() => {
     try {
       const isSmall = (connection.get<{ bytes: number }>(sql)?.bytes ?? 0) <= LARGEST_REBUILT
-      if (isSmall || (!isSwept && connection.path !== MEMORY)) connection.database.exec('VACUUM')
+      if (isSmall || (!isSwept && connection.path !== MEMORY)) connection.vacuum()
     } catch (error) {
       // Deleting is how a full disk gets room again, so it must work without room for a copy.
       if (resultCode(error) !== SQLITE.FULL) throw error

@@ -78,6 +78,12 @@ export class Connection extends Statements {
     return this.#gaps ? this.#gaps.emptyWal(waitMs) : super.emptyWal(waitMs)
   }
 
+  /** Rebuilds the file. That may start the WAL again and then fail, so the pages that the WAL names are swept first. */
+  vacuum(): void {
+    this.#gaps?.emptyWal(0)
+    this.database.exec('VACUUM')
+  }
+
   storedVersion(): number {
     return this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0
   }

@@ -22,7 +22,7 @@ export function fileUpkeep(connection: Connection) {
 
     /** Rebuilds the file from its live rows, so that nothing deleted is left in it or in its WAL. */
     async vacuum(): Promise<void> {
-      await connection.change(() => connection.database.exec('VACUUM'))
+      await connection.change(() => connection.vacuum())
       if (await connection.drainWal(WAL_WAIT_MS)) return
       const message = `Another program is reading ${connection.path}, so deleted text may remain in its WAL. Compact again later.`
       throw new TurnkeepError('STORAGE_FAILED', message, { location: connection.path })

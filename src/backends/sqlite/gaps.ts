@@ -66,7 +66,8 @@ export class Gaps {
 
   /** Call it under the write lock, before anything is written. False if the WAL has more than the file, and so goes on. */
   sweep(): boolean {
-    const index = bytesAt(this.#index, 0, INDEX.end)
+    // The bytes that follow are SQLite's locks, and Windows lets no other handle read one that is held.
+    const index = bytesAt(this.#index, 0, INDEX.copied + 4)
     const [salt, frames] = [index.readBigUInt64LE(INDEX.salt), index.readUInt32LE(INDEX.frames)]
     if (index.readUInt32LE(INDEX.copied) !== frames) return false
     const first = salt === this.#swept.salt ? this.#swept.frames : 0

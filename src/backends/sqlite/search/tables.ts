@@ -57,7 +57,7 @@ export async function connect(sql: Connection) {
     /** False if another connection kept the WAL, and so the pages as they were, from being emptied. */
     async forget(ids: readonly string[]): Promise<boolean> {
       await sql.write(() => forget(sql, ids))
-      if (needsRebuilding) await sql.change(() => sql.database.exec('VACUUM'))
+      if (needsRebuilding) await sql.change(() => sql.vacuum())
       return sql.drainWal(WAL_WAIT_MS)
     },
     rewriteTerms: () => sql.write(() => rewriteTerms(sql)),
