@@ -28,8 +28,11 @@ const ANSWERS: { [Path in keyof Answers]: (question: Question) => Promise<Answer
     }),
   surface: async ({ store, query }) => ({ items: await readSurface(store, idIn(query)) }),
   timeline: ({ store, query }) => timelineOf(store, idIn(query)),
-  search: ({ store, query }) =>
-    search(store, query.get('words') ?? '', { limit: HITS, toolOutput: query.has('output') }),
+  async search({ store, query }) {
+    const options = { limit: HITS + 1, toolOutput: query.has('output') }
+    const { hits, unreadable } = await search(store, query.get('words') ?? '', options)
+    return { hits: hits.slice(0, HITS), hasMore: hits.length > HITS, unreadable }
+  },
   async usage({ store, prices, query }) {
     const { total, usage, projects, tools, unreadable } = await stats(store, {
       prices,

@@ -101,6 +101,19 @@ test('without a store it says how to fill one, and then shows what `archive` bri
   await textsOf(page, '.row .title').toEqual(['Kept'])
 })
 
+test('earlier messages that were asked for while the connection was lost come when it is back', async () => {
+  const prompts = Array.from({ length: 100 }, (_, turn) => `Question ${turn}.`)
+  const page = await open(`${(await viewerOf((store) => chat(store, 's', ...prompts))).url}#/session?id=s`)
+  await expectOnScreen(page.getByText('Question 99.'))
+  await page.locator('.legend').waitFor()
+  const asked = []
+  await page.route(/api\/transcript\?id=s&to=/, (route) => (asked.push(1) === 1 ? route.abort() : route.continue()))
+  const transcript = page.locator('.transcript')
+  await transcript.evaluate((element) => element.scrollTo(0, 0))
+  await expect.poll(() => asked.length).toBeGreaterThan(1)
+  await expect.poll(() => transcript.evaluate((element) => element.scrollTop)).toBeGreaterThan(1000)
+})
+
 test('a lost connection says so, and the page catches up when it is back', async () => {
   const { store, url, child, stop, location } = await viewerOf((store) => chat(store, 'a', 'Before'))
   const page = await open(url)

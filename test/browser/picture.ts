@@ -24,8 +24,6 @@ try {
   await page.locator('summary', { hasText: 'src/checkout.ts' }).click()
   await page.locator('.legend').waitFor()
   await page.locator('.row .cost', { hasText: '$' }).nth(9).waitFor()
-  // The list ends with the store's path, which is a scratch folder here.
-  await page.locator('.aside').evaluate((element) => element.remove())
   await page.locator('h1').click()
   await page.screenshot({ path: join(root, 'docs/viewer.png') })
 } finally {

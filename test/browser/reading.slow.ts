@@ -142,6 +142,7 @@ test('usage has tokens and cost by day, model and project, and tools by time and
   const namesIn = (title) => textsOf(page, `section.card:has(h2:text-is("${title}")) tbody th`)
   await namesIn('Tokens by model').toEqual(['claude-sonnet-4-5', 'gpt-5', 'claude-haiku-4-5'])
   await namesIn('Tools by time').toEqual(['bash', 'subagent', 'grep', 'edit'])
+  await namesIn('Tools by errors').toEqual(['bash'])
   await page.getByRole('link', { name: 'Cost' }).click()
   await namesIn('Cost by project').toEqual(expect.arrayContaining(['shop', 'infra', 'site', 'ledger']))
   await expect

@@ -1,5 +1,5 @@
 import { once } from 'node:events'
-import { chmodSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { request } from 'node:http'
 import { join } from 'node:path'
 import { text } from 'node:stream/consumers'
@@ -115,6 +115,24 @@ test.runIf(process.platform === 'linux')(
   },
 )
 
+test("ui shows the dsh plugin's store also where that is no single file, and waits for it", async () => {
+  const home = scratch()
+  const location = `jsonl:${join(home, 'logs')}`
+  mkdirSync(join(home, '.dsh'))
+  const patch = [{ insert: [{ id: 'turnkeep', name: 'turnkeep/dsh', config: { location } }] }]
+  writeFileSync(join(home, '.dsh/cordis.patch.yml'), JSON.stringify(patch))
+  async function start() {
+    const ui = await startUi(cliPath, ['--no-open'], home)
+    onTestFinished(() => ui.stop('SIGKILL'))
+    return async () => (await (await fetch(ui.url.replace('/?', '/api/sessions?'))).json()).location
+  }
+  const early = await start()
+  const store = await openForTest(location)
+  await storeSession(store, 's', events(0, 1))
+  await expect.poll(early, { timeout: 30_000 }).toBe(store.location)
+  expect(await (await start())()).toBe(store.location)
+})
+
 test('show --html says on stderr that a session seems to hold a secret, without repeating it', async () => {
   const location = join(scratch(), 'agent.db')
   const session = await startSession(await openForTest(location), { id: 'chat' })
@@ -160,4 +178,15 @@ test('the filters offer what the latest sessions have, and on request what all h
   const { json } = await serving(store)
   expect((await json('/api/choices?latest=true')).directories).toEqual(['/new'])
   expect((await json('/api/choices')).directories).toEqual(['/new', '/old'])
+})
+
+test('a search says whether it has left out hits', async () => {
+  const store = await openForTest(':memory:')
+  const session = await startSession(store, { id: 's' })
+  session.addUserMessage('Hello')
+  for (let count = 0; count <= 40; count++) session.addUserMessage(count ? 'apple pear' : 'apple')
+  await session.close()
+  const { json } = await serving(store)
+  expect(await json('/api/search?words=apple')).toMatchObject({ hits: { length: 40 }, hasMore: true })
+  expect(await json('/api/search?words=pear')).toMatchObject({ hits: { length: 40 }, hasMore: false })
 })

@@ -4,13 +4,14 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { Command, InvalidArgumentError } from 'commander'
 import { openStore, type Prices, type Store } from '../../index.ts'
 import { hasCode } from '../../model/errors.ts'
+import { localPathOf } from '../../model/location.ts'
 import { openBrowser } from '../../viewer/open-browser.ts'
 import { Viewer } from '../../viewer/server.ts'
 import { pricesOption } from '../prices.ts'
 import { note, print } from '../terminal/output.ts'
 import { examples } from '../usage.ts'
 import { wholeNumber } from '../values.ts'
-import { viewerLocation } from '../with-store.ts'
+import { archiveLocation, viewerLocation } from '../with-store.ts'
 
 const LOOK_MS = 500
 
@@ -29,7 +30,7 @@ export default new Command('ui')
   .action(async ({ port = 0, open, prices }: Options, command: Command) => {
     const { location, isNamed } = viewerLocation(command)
     // A newcomer has no store yet. The page says how to fill one, and shows it once it is there.
-    const isMissing = !isNamed && !existsSync(location)
+    const isMissing = !isNamed && !isThere(location)
     await using first = await (isMissing ? openStore(':memory:') : openStore(location, { readOnly: true }))
     const viewer = await Viewer.start(first, { port, prices }).catch((error) => {
       if (!hasCode(error, 'EADDRINUSE', 'EACCES')) throw error
@@ -42,7 +43,9 @@ export default new Command('ui')
     note(`Showing ${isMissing ? `${location}, once it exists` : first.location}. Ctrl+C stops the viewer.`)
     if (open) openBrowser(viewer.newLaunchUrl())
 
-    await using created = isMissing ? await openOnceCreated(location, stopping.signal) : undefined
+    // The page advises "turnkeep archive", also where the missing store is the dsh plugin's.
+    const awaited = [archiveLocation(command), location]
+    await using created = isMissing ? await openOnceCreated(awaited, stopping.signal) : undefined
     if (created) {
       viewer.switchTo(created)
       await first.close()
@@ -51,11 +54,18 @@ export default new Command('ui')
     await viewer.close()
   })
 
-async function openOnceCreated(location: string, signal: AbortSignal): Promise<Store | undefined> {
+/** A database server counts as there, so that opening it says what is wrong. */
+function isThere(location: string): boolean {
+  const path = localPathOf(location)
+  return path === undefined || existsSync(path)
+}
+
+async function openOnceCreated(locations: string[], signal: AbortSignal): Promise<Store | undefined> {
   while (!signal.aborted) {
     await sleep(LOOK_MS)
+    const location = locations.find(isThere)
     // A file that is just being made does not open yet.
-    const store = existsSync(location) && (await openStore(location, { readOnly: true }).catch(() => undefined))
+    const store = location && (await openStore(location, { readOnly: true }).catch(() => undefined))
     if (store) return store
   }
   return undefined

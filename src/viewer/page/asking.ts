@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useReducer, useRef, useState } from 'preact/hooks'
-import { ask, onChanges, type Query, Unreachable } from './connection.ts'
+import { ask, onChanges, type Query } from './connection.ts'
 import type { Answers } from './wire.ts'
 
 /** Work that repeats rests so many times as long as it took, so that it cannot keep the server busy. */
@@ -7,10 +7,7 @@ const REST = 4
 
 export const pause = (ms: number) => new Promise((resolve) => setTimeout(resolve, ms))
 
-/** What to tell the reader. A lost connection has its own notice. */
-export function failureOf(error: unknown): string | undefined {
-  return error instanceof Unreachable ? undefined : (error as Error).message
-}
+export const failureOf = (error: unknown) => (error as Error).message
 
 /** Runs `work` at once, and once more afterwards for any number of calls that came meanwhile. It must not reject. */
 export function coalesced(work: () => Promise<void>, restMs = 0): () => void {
@@ -35,7 +32,7 @@ export interface Asked<T> {
 }
 
 interface AskOptions {
-  /** Asks again when this session changes, or when any does. Without it, only after a lost connection. */
+  /** Asks again when this session changes, or when any does. Without it, a question is answered once. */
   follows?: { id?: string; restMs: number }
   /** Asks again so often, for what the feed does not report. */
   everyMs?: number
@@ -52,15 +49,18 @@ export function useAnswer<Path extends keyof Answers>(
   const askAgain = useRef(() => {})
   useEffect(() => {
     if (!query) return
-    let [isCurrent, isAnswered] = [true, false]
+    // A browser keeps only a few connections, so a question that nobody waits for gives up its own.
+    const leaving = new AbortController()
+    const { signal } = leaving
+    let isAnswered = false
     const run = coalesced(async () => {
-      if (!isCurrent || (isAnswered && !follows)) return
+      if (signal.aborted || (isAnswered && !follows)) return
       try {
-        const answer = await ask(path, query)
+        const answer = await ask(path, query, signal)
         isAnswered = true
-        if (isCurrent) setAsked({ key, answer })
+        setAsked({ key, answer })
       } catch (error) {
-        if (isCurrent && failureOf(error)) setAsked({ key, failure: failureOf(error) })
+        if (!signal.aborted) setAsked({ key, failure: failureOf(error) })
       }
     }, follows?.restMs)
     askAgain.current = run
@@ -69,7 +69,7 @@ export function useAnswer<Path extends keyof Answers>(
       if (!ids || (follows && (follows.id === undefined || ids.includes(follows.id)))) run()
     })
     return () => {
-      isCurrent = false
+      leaving.abort()
       stop()
     }
   }, [key])

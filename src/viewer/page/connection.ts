@@ -12,9 +12,6 @@ export type Status = 'open' | 'lost' | 'refused'
 /** Without ids, anything may have changed. */
 type OnChange = (ids?: string[]) => void
 
-/** The server could not be reached. Whoever asked is told to ask again once it can be. */
-export class Unreachable extends Error {}
-
 const token = new URLSearchParams(location.search).get('token') ?? ''
 const changeListeners = new Set<OnChange>()
 const ahead = new Map<string, ReturnType<typeof get>>()
@@ -29,8 +26,8 @@ export function urlOf(path: string, query: Query = {}): string {
   return `${path}?${new URLSearchParams(pairs)}`
 }
 
-function get(url: string): Promise<{ status: number; text: string }> {
-  return fetch(url)
+function get(url: string, signal?: AbortSignal): Promise<{ status: number; text: string }> {
+  return fetch(url, { signal })
     .then(async (response) => ({ status: response.status, text: await response.text() }))
     .catch(() => ({ status: 0, text: '' }))
 }
@@ -43,15 +40,24 @@ export function askAhead(path: keyof Answers, query: Query): void {
   setTimeout(() => ahead.clear(), AHEAD_MS)
 }
 
-export async function ask<Path extends keyof Answers>(path: Path, query?: Query): Promise<Answers[Path]> {
+/** While the connection is lost it waits, and then asks again. It rejects only with the server's words, or on `signal`. */
+export async function ask<Path extends keyof Answers>(
+  path: Path,
+  query?: Query,
+  signal?: AbortSignal,
+): Promise<Answers[Path]> {
   const url = urlOf(`/api/${path}`, query)
-  const asked = ahead.get(url) ?? get(url)
+  const asked = ahead.get(url) ?? get(url, signal)
   ahead.delete(url)
   const { status, text } = await asked
+  signal?.throwIfAborted()
   if (status === 200) return JSON.parse(text)
   if (status !== 0 && status !== 401) throw new Error(text)
   retry(status === 401 ? 'refused' : 'lost')
-  throw new Unreachable()
+  await new Promise((resolve) => {
+    const stop = onChanges(() => resolve(stop()))
+  })
+  return ask(path, query, signal)
 }
 
 /** Returns how to stop listening. */

@@ -38,7 +38,7 @@ function useHits({ words, hasOutput }: Wanted): Asked<Answers['search']> & { isB
           const answer = now.words.trim() ? await ask('search', { words: now.words, output: now.hasOutput }) : undefined
           setFound({ ...now, answer })
         } catch (error) {
-          setFound({ ...now, failure: failureOf(error) ?? 'The connection is lost.' })
+          setFound({ ...now, failure: failureOf(error) })
         }
       }),
     [],
@@ -60,6 +60,11 @@ function hrefOfHit({ id, seq, role, snippet, highlights }: Hit, words: string): 
   const whole = highlights.filter(([start, end]) => typed.some(({ length }) => length === end - start))
   const spelled = new Set([...typed, ...whole.map((range) => snippet.slice(...range))])
   return sessionHref(id, role === 'title' ? {} : { at: String(seq), words: [...spelled].join(' ') })
+}
+
+function summaryOf({ hits, hasMore }: Answers['search']): string {
+  if (hasMore) return `The best ${hits.length} hits. Add a word to narrow them`
+  return hits.length > 0 ? `${counted(hits.length, 'hit')}, the best first` : 'Nothing holds all of these words'
 }
 
 export function Search({ words, hasOutput }: Wanted) {
@@ -87,11 +92,7 @@ export function Search({ words, hasOutput }: Wanted) {
     else setChosen((chosen + step + hits.length) % hits.length || 0)
   }
 
-  const summary = answer
-    ? hits.length > 0
-      ? `${counted(hits.length, 'hit')}, the best first`
-      : 'Nothing holds all of these words'
-    : ''
+  const summary = answer ? summaryOf(answer) : ''
   const damaged = answer?.unreadable ? `. ${counted(answer.unreadable.length, 'damaged session')} searched in part` : ''
   return (
     <dialog ref={dialog} class="search" aria-label="Search" closedby="any" onClose={closeSearch}>

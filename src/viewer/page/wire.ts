@@ -60,7 +60,7 @@ export interface Answers {
   transcript: TranscriptRange
   surface: { items?: TranscriptItem[] }
   timeline: Timeline
-  search: { hits: Hit[]; unreadable?: Unreadable[] }
+  search: { hits: Hit[]; hasMore: boolean; unreadable?: Unreadable[] }
   usage: UsageReport
 }
 

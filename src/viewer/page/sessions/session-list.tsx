@@ -105,7 +105,7 @@ export function SessionList({ filters, openId }: { filters: Filters; openId: str
         </ul>
         {isEmptyStore && <EmptyStore />}
         {isDone && isFiltered && rows.length === 0 && <p class="aside">No session matches these filters.</p>}
-        {isDone && rows.length > 0 && <p class="aside">{listing.location}</p>}
+        {isDone && rows.length > 0 && <p class="aside location">{listing.location}</p>}
         {!isDone && !failure && <p class="aside later">Looking for sessions…</p>}
       </div>
     </section>

@@ -63,7 +63,7 @@ export function TimelineLegend({ timeline: { modelMs, tools, failedMs } }: { tim
     <p class="legend">
       <span class="on-model">Model {duration(modelMs)}</span>
       {toolMs > 0 && (
-        <span class="on-tool">
+        <span class="on-tool" title={longest.join('\n')}>
           Tools {duration(toolMs)} <i>({longest.join(', ')})</i>
         </span>
       )}

@@ -23,7 +23,8 @@ function Bars({ title, heads, bars }: { title: string; heads: string[]; bars: Ba
   return (
     <section class="card">
       <h2>{title}</h2>
-      <table>
+      {bars.length === 0 && <p class="remark">None in this time.</p>}
+      <table hidden={bars.length === 0}>
         <thead>
           <tr>
             {heads.map((head) => (
@@ -128,7 +129,9 @@ function Report({ report, measure }: { report: UsageReport; measure: Measure }) 
         <Bars
           title="Tools by errors"
           heads={['Tool', 'Calls', 'Errors']}
-          bars={tools.map(({ name, calls, errors }) => ({ name, value: errors, cells: [exact(calls), exact(errors)] }))}
+          bars={tools
+            .filter(({ errors }) => errors > 0)
+            .map(({ name, calls, errors }) => ({ name, value: errors, cells: [exact(calls), exact(errors)] }))}
         />
       </div>
     </>
