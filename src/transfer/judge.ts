@@ -20,6 +20,19 @@ export function refusalClause({ seq, reason }: Refusal): string {
   return seq === undefined ? reason : `${reason} (seq ${seq})`
 }
 
+/**
+ * Whether a stored session is held to dsh's rules. Unless `forDsh` says, a program's own sessions are not, since their
+ * events are theirs to choose. A file of a form that dsh refuses is none of those: turnkeep writes no such file.
+ */
+export async function isJudged(store: Store, header: SessionHeader, forDsh: boolean | undefined): Promise<boolean> {
+  const { loader } = vocabularyOf(header)
+  const { isReadByDsh, repair } = store.capabilities ?? {}
+  if (!loader || !(forDsh ?? isReadByDsh)) return false
+  if (forDsh || loader.wrote(header)) return true
+  // Whatever keeps the file from being read, reading the session will report.
+  return Boolean((await repair?.fileRefusals?.(header.id).catch(() => undefined))?.length)
+}
+
 /** A store whose files dsh reads keeps a field that dsh would refuse out of those files, and so needs none mended. */
 export function judgeHeader(store: Store, loader: Loader, header: SessionHeader) {
   const verdict = loader.judgeHeader(header)

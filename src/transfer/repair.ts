@@ -37,7 +37,7 @@ function leadingProblems(problems: (Problem & { session: string })[]) {
 }
 
 async function repairSessions(store: Store, problems: Problem[], options: RepairOptions): Promise<RepairReport> {
-  const { dryRun: isDry = false, forDsh = store.capabilities?.isReadByDsh ?? false, onProgress } = options
+  const { dryRun: isDry = false, forDsh, onProgress } = options
   const ids = options.ids && new Set(options.ids)
   const chosen = new Set(problems.filter(isRepairable).filter(({ session }) => ids?.has(session) ?? true))
   const leading = leadingProblems([...chosen])
@@ -50,7 +50,7 @@ async function repairSessions(store: Store, problems: Problem[], options: Repair
   }
   const remaining = problems.filter((problem) => !isRepairable(problem) || !chosen.has(problem))
   // Damage can hide what else dsh refuses in a log, so the mended ones are judged again.
-  if (forDsh && !isDry && sessions.some(({ kind }) => kind === 'damage')) {
+  if ((forDsh ?? store.capabilities?.isReadByDsh) && !isDry && sessions.some(({ kind }) => kind === 'damage')) {
     const failed = new Set<unknown>(sessions.filter(({ error }) => error).map(({ id }) => id))
     const after = (await verify(store, { forDsh, onProgress })).problems
     remaining.splice(0, Infinity, ...after.filter((problem) => !isRepairable(problem) || !failed.has(problem.session)))

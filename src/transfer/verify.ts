@@ -1,18 +1,19 @@
 import { hasCode, type TurnkeepError } from '../model/errors.ts'
 import { reasonOf } from '../model/failures.ts'
 import { checkOptionValues, FLAG, FUNCTION, type ProgressOptions } from '../model/options.ts'
-import type { Unreadable } from '../model/types.ts'
+import type { SessionInfo, Unreadable } from '../model/types.ts'
 import { checkStore, type Store } from '../store/store.ts'
 import type { StructureFault } from '../store/upkeep.ts'
 import { withoutOlderCopies } from '../vocabularies/older-copies.ts'
 import { checkSessions } from './check-sessions.ts'
+import { isJudged } from './judge.ts'
 import { type Problem, problemOf } from './problems.ts'
 import { isDraftId } from './repair/draft-id.ts'
 
 export type { Problem }
 
 export interface VerifyOptions extends ProgressOptions {
-  /** Whether dsh loads this store's sessions, so that what its loader refuses is a problem. By default, for `jsonl:`. */
+  /** Whether dsh loads this store's sessions, so that what its loader refuses is a problem. By default, those that dsh wrote under `jsonl:`. */
   forDsh?: boolean
 }
 
@@ -69,7 +70,9 @@ export async function verify(store: Store, options: VerifyOptions = {}): Promise
   found.push(...unreadable.map((item) => unreadableProblem(store, item)))
   const sessions = listed.filter(({ header }) => !isDraftId(header.id))
   // dsh is never shown the original of a log that it has upgraded.
-  const judged = new Set(forDsh ? withoutOlderCopies(sessions) : [])
+  const judged = new Set<SessionInfo>()
+  for (const info of withoutOlderCopies(sessions))
+    if (await isJudged(store, info.header, options.forDsh)) judged.add(info)
   const problems = [
     ...found.filter(({ session }) => !isDraftId(session)),
     ...(await checkSessions(store, sessions, judged, onProgress)),

@@ -3,7 +3,7 @@ import { cpSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
-import { exportSessions, importSessions, repair, verify } from '../../src/index.ts'
+import { exportSessions, forkAtTurn, importSessions, repair, startSession, verify } from '../../src/index.ts'
 import { vocabularyOf } from '../../src/vocabularies/index.ts'
 import { backends, freshStore, openForTest } from '../support/backends.ts'
 import { openDshStore } from '../support/dsh-store.ts'
@@ -225,3 +225,20 @@ test.each(EVENT_FAULTS)(
     await expectDshLoads(root, { s: mended })
   },
 )
+
+test("a program's own sessions in a folder, and their forks, are judged only on request", async () => {
+  const store = await openForTest(`jsonl:${scratch()}`)
+  const session = await startSession(store, { id: 'own' })
+  session.addUserMessage('Hello')
+  session.addAssistantMessage('Hello to you.')
+  session.endTurn()
+  await session.close()
+  const { eventCount: seq } = await store.stat('own')
+  await store.append('own', [{ type: 'my/event', seq, time: 1, data: {}, myField: 1 }])
+  await forkAtTurn(store, 'own', { id: 'fork' })
+  const before = await store.read('own')
+  expect([(await verify(store)).problems, await repair(store)]).toEqual([[], { sessions: [], remaining: [] }])
+  expect(await store.read('own')).toEqual(before)
+  const { problems } = await verify(store, { forDsh: true })
+  expect(new Set(problems.map(({ session }) => session))).toEqual(new Set(['own', 'fork']))
+})

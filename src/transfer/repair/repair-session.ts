@@ -3,9 +3,8 @@ import { storageError } from '../../model/failures.ts'
 import { need } from '../../store/capabilities.ts'
 import type { Recovered } from '../../store/repair.ts'
 import type { Store } from '../../store/store.ts'
-import { vocabularyOf } from '../../vocabularies/index.ts'
 import { Destination } from '../destination.ts'
-import { keepOriginals, surveyAndJudge, type Verdict } from '../judge.ts'
+import { isJudged, keepOriginals, surveyAndJudge, type Verdict } from '../judge.ts'
 import { place } from '../place.ts'
 import type { Problem, ProblemKind } from '../problems.ts'
 import type { PlacedSession, Salvage } from '../results.ts'
@@ -33,7 +32,7 @@ export interface RepairedSession {
 interface RepairJob {
   store: Store
   isDry: boolean
-  forDsh: boolean
+  forDsh: boolean | undefined
   result: RepairedSession
 }
 
@@ -44,8 +43,9 @@ function recoveredLog(source: string, { info, doubt, hasLostSummary, scan }: Rec
 }
 
 async function examine({ store, forDsh }: RepairJob, log: SourceLog) {
-  const isJudged = forDsh && vocabularyOf(log.header).loader !== undefined
-  const found = isJudged ? await surveyAndJudge(store, log) : { ...(await survey(log)), verdicts: [] as Verdict[] }
+  const found = (await isJudged(store, log.header, forDsh))
+    ? await surveyAndJudge(store, log)
+    : { ...(await survey(log)), verdicts: [] as Verdict[] }
   const [main] = found.sessions
   const [mended = main, ...branches] = found.sessions.map((one, index) => found.verdicts[index]?.mended ?? one)
   return { ...found, main, mended, branches }

@@ -44,10 +44,14 @@ async function planBeforeTurns({ header, eventCount }: SessionInfo, read: ReadTy
   return planAt(eventCount, header, state)
 }
 
-function planAt(at: number, { version, agentPreset }: SessionHeader, state: LogState): ForkPlan {
+function planAt(at: number, { version, agentPreset, delegationDepth }: SessionHeader, state: LogState): ForkPlan {
   return {
     at,
-    fields: { ...(version === 0 ? { seedLength: at } : { isSeeded: true }), delegationDepth: 0, agentPreset },
+    fields: {
+      ...(version === 0 ? { seedLength: at } : { isSeeded: true }),
+      ...(delegationDepth !== undefined && { delegationDepth: 0 }),
+      agentPreset,
+    },
     title: state.title,
     firstEvents(title, time): SessionEvent[] {
       // The boundary comes first, since from format 2 its seq is the number of inherited events.

@@ -77,7 +77,7 @@ class LogMender implements Mender {
 }
 
 export const dshLoader: Loader = {
-  // dsh requires this field in a log's header. A program's own session has it only if it was forked at a turn.
+  // dsh requires this field in a log's header. A program's own session lacks it.
   wrote: (header) => header.delegationDepth !== undefined,
   judgeHeader,
   mender: (header) => new LogMender(header),
