@@ -41,8 +41,9 @@ export async function run({ corpus, folder, rounds }: Setting): Promise<Row[]> {
   const openings = []
   for (const { work, atLeast, ours, dsh } of WORKS) {
     const times = { packed: [], rows: [], dsh: [] }
-    for (const session of Array(rounds).fill(sessions).flat()) {
-      for (const name of ['packed', 'rows']) {
+    for (const [turn, session] of Array(rounds).fill(sessions).flat().entries()) {
+      // No ratio is taken against rows, whose reads take seconds, so it has one round.
+      for (const name of turn < sessions.length ? ['packed', 'rows'] : ['packed']) {
         const start = performance.now()
         const store = await openStore(locations[name](folder))
         if (name === 'packed') openings.push(performance.now() - start)

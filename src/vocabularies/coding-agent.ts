@@ -7,6 +7,8 @@ import { unknownVocabulary } from './unknown.ts'
 import type { ReadTypes, Vocabulary } from './vocabulary.ts'
 
 const MAX_TITLE_LENGTH = 120
+/** A prompt such as `/model` says nothing of the session. */
+const BARE_COMMAND = /^\/[\w-]+\s*$/
 /** Where a title came from. A later source here replaces the title of an earlier one. */
 const TITLE_SOURCES = ['guess', 'prompt', 'agent', 'user'] as const
 
@@ -39,7 +41,7 @@ export function titleFold(itemsOf: (event: SessionEvent) => Item[], titleType: s
     for (const event of events) {
       for (const item of event.type === titleType || takesTitle(summary, 'prompt') ? itemsOf(event) : []) {
         if (item.kind === 'title') summary = titled(summary, item.title, 'user')
-        else if (isPrompt(item)) summary = titled(summary, item.text, 'prompt')
+        else if (isPrompt(item)) summary = titled(summary, item.text, BARE_COMMAND.test(item.text) ? 'guess' : 'prompt')
       }
     }
     return summary

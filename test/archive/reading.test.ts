@@ -129,3 +129,14 @@ test('pi: going back is marked, and the model sees the active branch from its la
   expect(items.map(({ kind }) => kind).join(' ')).toBe('message message message note message compaction title')
   expect([title, seen[0].replacement[0].text, ...said(seen)]).toEqual(['Named', 'Earlier', 'user b', 'user c'])
 })
+
+test('pi: a bare command is the title only until there is a prompt', async () => {
+  const prompt = (content) => ({
+    type: 'message',
+    id: content,
+    timestamp: stamp(1),
+    message: { role: 'user', content },
+  })
+  expect((await reading([piStart(ID), prompt('/mode')])).title).toBe('/mode')
+  expect((await reading([piStart(ID), prompt('/mode'), prompt('Fix it'), prompt('Again')])).title).toBe('Fix it')
+})

@@ -4,10 +4,11 @@ import { expect, test } from 'vitest'
 import { openStore } from '../../src/index.ts'
 import { parseLocation } from '../../src/model/location.ts'
 import { cli } from '../support/cli.ts'
+import { freePort } from '../support/postgres/server.ts'
 import { scratch } from '../support/scratch.ts'
 import { storeWith } from './stores.ts'
 
-const URL = 'postgres://me:hunter2@127.0.0.1:1/app'
+const URL = `postgres://me:hunter2@127.0.0.1:${await freePort()}/app`
 
 test.each([
   'dbname=x password=hunter2',

@@ -13,14 +13,19 @@ const LARGEST_REBUILT = 8 * MiB
 export async function erase(connection: Connection, isSwept: boolean): Promise<void> {
   const sql =
     'SELECT (page_count - freelist_count) * page_size AS bytes FROM pragma_page_count, pragma_freelist_count, pragma_page_size'
-  await connection.whileBusy(() => {
+  /** False if it has to wait. A rebuild puts the whole file into the WAL, and many processes may be deleting. */
+  function rebuild(): boolean {
     try {
       const isSmall = (connection.get<{ bytes: number }>(sql)?.bytes ?? 0) <= LARGEST_REBUILT
-      if (isSmall || (!isSwept && connection.path !== MEMORY)) connection.vacuum()
+      if (!isSmall && (isSwept || connection.path === MEMORY)) return true
+      if (!connection.boundWal()) return false
+      connection.vacuum()
     } catch (error) {
       // Deleting is how a full disk gets room again, so it must work without room for a copy.
       if (resultCode(error) !== SQLITE.FULL) throw error
     }
-  })
+    return true
+  }
+  while (!(await connection.whileBusy(rebuild))) await eraseWal(connection)
   await eraseWal(connection)
 }

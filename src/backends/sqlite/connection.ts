@@ -128,7 +128,7 @@ export class Connection extends Statements {
       })
       if (++this.#commits === this.#walCheckAt) {
         const { least, most } = COMMITS_BETWEEN_WAL_CHECKS
-        this.#walCheckAt = this.#boundWal() ? least : Math.min(2 * this.#commits, most)
+        this.#walCheckAt = this.boundWal() ? least : Math.min(2 * this.#commits, most)
         this.#commits = 0
       }
       return result
@@ -210,10 +210,11 @@ export class Connection extends Statements {
   }
 
   /** Overlapping readers can keep SQLite's own checkpoints from ever restarting the WAL. False if it stays large. */
-  #boundWal(): boolean {
+  boundWal(): boolean {
     try {
-      const size = statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0
-      return size <= MAX_WAL_BYTES || this.emptyWal(WAL_WAIT_MS)
+      const isSmall = () => (statSync(`${this.path}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= MAX_WAL_BYTES
+      // Another writer may start the WAL again first.
+      return isSmall() || this.emptyWal(WAL_WAIT_MS) || isSmall()
     } catch {
       // The commit stands whatever happens here, and a later one tries again.
       return false
