@@ -148,3 +148,23 @@ test('a flipped bit in a packed file gives the right data or is reported', { tim
   expect(wrong, `seed ${seed}`).toEqual([])
   expect(counts.reported).toBeGreaterThan(flips / 10)
 })
+
+test.each([1, 9])("a flip that gives session %i another's id leaves the other in its place in the list", async (n) => {
+  const path = join(scratch(), 'agent.db')
+  const store = await openStore(path)
+  for (const time of [1, 5, 9])
+    await storeSession(
+      store,
+      `session ${time}`,
+      events(0, 1, () => ({ time })),
+    )
+  await store.close()
+  const bytes = readFileSync(path)
+  // The first copy of an id is that in the table of logs.
+  bytes[bytes.indexOf(`session ${n}`) + 'session '.length] ^= 8
+  writeFileSync(path, bytes)
+  await using damaged = await openStore(path, { readOnly: true })
+  const { sessions, unreadable } = await damaged.list()
+  expect(sessions.map(({ updatedAt }) => updatedAt)).toEqual([9, 5, 1].filter((time) => time !== n))
+  expect(unreadable).toMatchObject([{ id: `session ${n}` }])
+})

@@ -3,6 +3,7 @@ import type { SQLInputValue } from 'node:sqlite'
 import { pairDigest } from '../../model/labels.ts'
 import type { ListQuery } from '../../store/backend.ts'
 import type { SessionRow } from '../blocks/engine.ts'
+import { infoOf } from '../blocks/records.ts'
 import type { Connection } from '../sqlite/connection.ts'
 import { STREAMING } from './listing.ts'
 import { isFormat1 } from './migration.ts'
@@ -116,11 +117,12 @@ function listAll(sql: Connection): SessionRow[] {
   const rows = sql.all<SessionRow>(
     `SELECT ${LOG}, id, ${textsOf(sql, 'logs')} FROM logs NOT INDEXED WHERE id IS NOT NULL ORDER BY updated_at DESC, id`,
   )
-  const byId = new Map(rows.map((row) => [row.id, row]))
+  const byId = Map.groupBy(rows, ({ id }) => id)
   const headers = sql.get<{ count: number }>('SELECT count(*) AS count FROM headers')?.count
   if (byId.size === rows.length && rows.length === headers) return rows
-  for (const { id } of sql.all<{ id: string }>(`SELECT id FROM ${FIRST.byId} WHERE id IS NOT NULL`)) {
-    if (!byId.has(id)) byId.set(id, { id, header: null } as SessionRow)
-  }
-  return [...byId.values()]
+  // Damage may repeat a row, or give it another session's id.
+  const chosen = new Set(Array.from(byId.values(), (alike) => alike.find(infoOf) ?? alike[0]))
+  const indexed = sql.all<{ id: string }>(`SELECT DISTINCT id FROM ${FIRST.byId} WHERE id IS NOT NULL`)
+  const hidden = indexed.filter(({ id }) => !byId.has(id)).map(({ id }) => ({ id, header: null }) as SessionRow)
+  return [...rows.filter((row) => chosen.has(row)), ...hidden]
 }

@@ -1,12 +1,12 @@
 import { chmodSync, existsSync } from 'node:fs'
-import { hasCode } from '../../model/errors.ts'
+import { hasCode, TurnkeepError } from '../../model/errors.ts'
 import { noStore } from '../../model/failures.ts'
-import { look } from '../../system/open-to-look.ts'
+import { isWritable, look } from '../../system/open-to-look.ts'
 import { patiently } from '../../system/patiently.ts'
-import { isDiskFull, openDatabase } from '../../system/sqlite-driver.ts'
+import { isDiskFull, openDatabase, resultCode, SQLITE } from '../../system/sqlite-driver.ts'
 import type { BackendOptions } from '../shared/options.ts'
 import { Connection, MAX_WAL_BYTES, MEMORY, whileBusy } from './connection.ts'
-import { stampOf } from './guard.ts'
+import { stampOf, WAL_ENDINGS } from './guard.ts'
 import { identify, type Layout, migrate, missingSteps, type TableModules } from './layout.ts'
 import { Room } from './room.ts'
 import { isOnShare } from './shares.ts'
@@ -47,6 +47,7 @@ export async function connect(
       await connection.whileBusy(() =>
         configure(connection, identity.version === undefined ? identity.layout : undefined),
       )
+      checkOpenedForWriting(connection)
       if (missingSteps(identity).length > 0) {
         const upgrade = () => {
           // Another process may have come first.
@@ -82,6 +83,22 @@ function configure({ database, path }: Connection, newborn: Layout | undefined):
   if (newborn?.birthPragmas) database.exec(newborn.birthPragmas)
   if (path !== MEMORY) database.exec(isOnShare(path) ? WITH_JOURNAL : WITH_WAL)
   database.exec(`PRAGMA journal_size_limit = ${MAX_WAL_BYTES}`)
+}
+
+/** Whatever kept SQLite from opening a file for writing, it settles for reading it, and never tries again. */
+function checkOpenedForWriting({ database, path }: Connection): void {
+  try {
+    // This asks to write, and changes nothing.
+    database.exec('BEGIN; PRAGMA incremental_vacuum(1)')
+  } catch (cause) {
+    const files = [path, ...WAL_ENDINGS.map((ending) => path + ending)].filter(existsSync)
+    // Any other failure shows at the first write, and so does a real lack of permission.
+    if (resultCode(cause) !== SQLITE.READONLY || !files.every(isWritable)) return
+    const message = `${path} could be opened only for reading, though it may be written. Check the disk, and try again.`
+    throw new TurnkeepError('STORAGE_FAILED', message, { location: path, cause })
+  } finally {
+    if (database.isTransaction) database.exec('ROLLBACK')
+  }
 }
 
 /** By path, while the file is still empty: opening and closing it with `fs` would drop this process's locks on it. */

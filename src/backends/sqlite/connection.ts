@@ -140,7 +140,7 @@ export class Connection extends Statements {
     const guarded = () => {
       if (this.standing?.isLost()) this.standing.check()
       const result = work()
-      if (this.standing?.isLost()) this.standing.check()
+      this.standing?.checkAfterCommit()
       return result
     }
     try {

@@ -1,7 +1,10 @@
 import type { DatabaseSync } from 'node:sqlite'
 import { TurnkeepError } from '../../model/errors.ts'
+import { sleepSync } from '../../system/sleep-sync.ts'
 import { abandon, closeHarmed, placeOf } from './abandon.ts'
 import { Guard, type Harm, statOf } from './guard.ts'
+
+const MOST_LOOKS = 10
 
 /** Whether a connection may still be used: its files must be the ones at its path. It is given up when they are not. */
 export class Standing {
@@ -24,6 +27,20 @@ export class Standing {
     const harm = this.#loss ? undefined : this.#guard.harm()
     if (harm) this.#giveUp(harm)
     return this.#loss !== undefined
+  }
+
+  /** Looks and checks. A failure here fails a change that is stored, so a look that meets an I/O error is repeated. */
+  checkAfterCommit(): void {
+    for (let looks = 1; ; looks++) {
+      try {
+        if (!this.isLost()) return
+        break
+      } catch (error) {
+        if (looks === MOST_LOOKS) throw error
+        sleepSync(looks)
+      }
+    }
+    this.check()
   }
 
   /** Like `isLost`, but a deleted store is left deleted, since nobody is trying to write it. */
