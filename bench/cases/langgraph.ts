@@ -10,6 +10,8 @@ import { chat, installSavers, remembering, savers, THREAD } from '../langgraph-c
 
 const TURNS = 300
 const LONG_TURNS = 3000
+/** A new process is quick to time, and varies much. */
+const STARTS_A_ROUND = 5
 const TABLE_BYTES = `
   SELECT sum(pg_total_relation_size(oid)) FROM pg_class
   WHERE relkind = 'r' AND relnamespace::regnamespace::text IN ('public', 'turnkeep')`
@@ -49,7 +51,7 @@ async function longChat({ folder, rounds }: Setting) {
   const { checkpoint, metadata } = await using('turnkeep', fileOf('turnkeep'), (saver) => saver.getTuple(THREAD))
   await using('SQLite saver', fileOf('SQLite saver'), (saver) => saver.put(THREAD, checkpoint, metadata, {}))
   const latestMs = { turnkeep: [], 'SQLite saver': [] }
-  for (let round = 0; round < rounds; round++) {
+  for (let start = 0; start < rounds * STARTS_A_ROUND; start++) {
     for (const name of Object.keys(latestMs)) {
       const args = [join(import.meta.dirname, '../langgraph-latest.ts'), name, fileOf(name)]
       const [ms, messages] = JSON.parse(execFileSync(process.execPath, args, { encoding: 'utf8' }))
