@@ -14,7 +14,7 @@ import type { Values } from './values.ts'
 const SMALL = 256
 /** Deeper levels of a value are not shared part by part. */
 const MOST_LEVELS = 12
-/** A chain of changes starts anew once it is this long, and a quarter as long as its list. That bounds a read. */
+/** A chain of changes starts anew once it is this long, and a sixteenth as long as its list. That bounds a read. */
 const LEAST_CHAIN = 64
 
 /** Where a value stands. */
@@ -140,7 +140,7 @@ export class Draft {
     const before = this.#membersOf(base, isObject)
     const { origin = base?.seq, depth = 0 } =
       before.length > 0 ? (this.#values.node(base?.seq as number) as Container) : {}
-    const parts = depth < Math.max(LEAST_CHAIN, members.length / 4) ? partsAfter(before, members) : members
+    const parts = depth < Math.max(LEAST_CHAIN, members.length / 16) ? partsAfter(before, members) : members
     const chain = parts.some((part) => 'to' in part) && { base: base?.seq, origin, depth: depth + 1 }
     return this.#new(digest, 'container', { ...(isObject && { isObject }), ...chain, parts })
   }

@@ -2,7 +2,6 @@
 // history revived at every run. Most messages need no more than their class's constructor.
 import { isDeepStrictEqual } from 'node:util'
 import type { SerializerProtocol } from '@langchain/langgraph-checkpoint'
-import { LRUCache } from 'lru-cache'
 import { isObject } from '../../model/json.ts'
 import type { Json, JsonObject } from '../../model/types.ts'
 import type { Member } from './events.ts'
@@ -18,7 +17,8 @@ const MARKS = new Set(['lc', '__lc_escaped__', '__proto__'])
  * By a message's class and the names of its fields. A class is taken only from a message that the serializer has
  * revived, and only if its constructor gave the very same. It is false otherwise.
  */
-const classes = new LRUCache<string, MessageClass | false>({ max: 256 })
+const classes = new Map<string, MessageClass | false>()
+const MOST_CLASSES = 256
 
 /** What LangGraph's own serializer, `serde`, would make of a list with these members, which are loaded. */
 export async function reviveList(serde: SerializerProtocol, values: Values, members: readonly Member[]) {
@@ -32,7 +32,10 @@ export async function reviveList(serde: SerializerProtocol, values: Values, memb
       continue
     }
     const revived = await deserialize<object>(serde, { type: 'json', bytes: Buffer.from(values.textOf(member)) })
-    if (fields && shape && Class === undefined) classes.set(shape, classThatMakes(revived, fields))
+    if (fields && shape && Class === undefined) {
+      if (classes.size >= MOST_CLASSES) classes.clear()
+      classes.set(shape, classThatMakes(revived, fields))
+    }
     list.push(revived)
   }
   return list
