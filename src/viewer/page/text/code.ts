@@ -27,22 +27,27 @@ import { escaped } from './html.tsx'
 /** Longer code is shown plain, since some grammars take far more than linear time. */
 const MOST_CHARACTERS = 40_000
 
+// First come those that others embed, then the most common.
 // biome-ignore format: a list of names reads best on few lines.
-const LANGUAGES = {
-  bash, c, cpp, csharp, css, diff, go, ini, java, javascript, json, kotlin, markdown, php, powershell, python, ruby,
-  rust, sql, swift, typescript, xml, yaml,
-}
+const unregistered = Object.entries({
+  xml, css, javascript, typescript, bash, json, python, diff, markdown, ruby, yaml, ini, sql, go, rust, c, cpp, csharp,
+  java, kotlin, php, powershell, swift,
+})
 
-/** Not as the page loads, since the list of sessions would wait for it. */
-function registerLanguages(): void {
-  for (const [name, language] of Object.entries(LANGUAGES)) hljs.registerLanguage(name, language)
-  hljs.registerAliases(['shell', 'console'], { languageName: 'bash' })
+hljs.registerAliases(['shell', 'console'], { languageName: 'bash' })
+
+/** Registering all would hold up the first transcript, and a grammar tells its other names only when it is registered. */
+function hasGrammar(language: string): boolean {
+  while (!hljs.getLanguage(language)) {
+    const next = unregistered.shift()
+    if (!next) return false
+    hljs.registerLanguage(...next)
+  }
+  return true
 }
 
 /** `language` is a name or a file's extension. */
 export function highlighted(code: string, language = ''): string {
-  if (language && hljs.listLanguages().length === 0) registerLanguages()
-  const isKnown = hljs.getLanguage(language) !== undefined
-  if (!isKnown || code.length > MOST_CHARACTERS) return escaped(code)
+  if (!language || code.length > MOST_CHARACTERS || !hasGrammar(language)) return escaped(code)
   return hljs.highlight(code, { language, ignoreIllegals: true }).value
 }

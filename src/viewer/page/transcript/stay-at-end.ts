@@ -13,8 +13,10 @@ export function useStayAtEnd(
   toEnd: () => void,
 ): void {
   const isAtEnd = (slack = 0) => {
+    // Reading a size makes the browser lay the page out.
+    if (!isOn) return false
     const { scrollHeight = 0, scrollTop = 0, clientHeight = 0 } = scroller.current ?? {}
-    return isOn && scrollHeight - scrollTop - clientHeight <= END_PX + slack
+    return scrollHeight - scrollTop - clientHeight <= END_PX + slack
   }
   // This runs while the page still has the entries before.
   const wasAtEnd = useMemo(isAtEnd, [entries])
