@@ -1,16 +1,16 @@
 import type { FoundSession, SessionDescription } from '../../reading/types.ts'
 import type { Figures } from './wire.ts'
 
-const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumFractionDigits: 1 })
-const DOLLARS = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' })
+const COMPACT = { notation: 'compact', maximumFractionDigits: 1 } as const
+const DOLLARS = { style: 'currency', currency: 'USD' } as const
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' })
 const DAY_MS = 86_400_000
 const AGES = { y: 365 * DAY_MS, mo: 30 * DAY_MS, d: DAY_MS, h: DAY_MS / 24, min: 60_000 }
 
-export const compact = (count: number) => COMPACT.format(count)
+export const compact = (count: number) => count.toLocaleString('en-US', COMPACT)
 export const exact = (count: number) => count.toLocaleString('en-US')
 export const counted = (count: number, noun: string) => `${exact(count)} ${noun}${count === 1 ? '' : 's'}`
-export const dollars = (cost: number) => (cost > 0 && cost < 0.005 ? '<$0.01' : DOLLARS.format(cost))
+export const dollars = (cost: number) => (cost > 0 && cost < 0.005 ? '<$0.01' : cost.toLocaleString('en-US', DOLLARS))
 
 /** A stored time may lie beyond what a `Date` holds. */
 export function moment(time: number): string {
