@@ -15,14 +15,26 @@ type Stretch = [links: Link[], from: number]
 
 const isHeavy = ({ envelope }: Link) => envelope.form !== Form.loose && envelope.weight >= HEAVY
 
+/** The failure of what is done ahead counts only if the reader gets that far. */
+function unwatched<T>(ahead: Promise<T>): Promise<T> {
+  ahead.catch(() => {})
+  return ahead
+}
+
 /** What `linksOf` gives, cut after each heavy block. */
 async function* stretchesOf(engine: Engine, span: LogSpan): AsyncGenerator<Stretch, undefined> {
-  for await (const [links, from] of linksOf(engine, span)) {
+  const fetches = linksOf(engine, span)
+  for (let fetched = await fetches.next(); !fetched.done; ) {
+    const [links, from] = fetched.value
+    let next: ReturnType<typeof fetches.next> | undefined
     for (let first = 0, at = 0; at < links.length; at++) {
       if (at < links.length - 1 && !isHeavy(links[at] as Link)) continue
+      // A fetch arrives in many pieces, each in a turn of the event loop, so it needs the time of several blocks.
+      if (first > 0) next ??= unwatched(fetches.next())
       yield [links.slice(first, at + 1), Math.max(from, (links[first] as Link).start)]
       first = at + 1
     }
+    fetched = await (next ?? fetches.next())
   }
 }
 
@@ -43,9 +55,7 @@ export async function* linksAhead(engine: Engine, span: LogSpan, types?: Readonl
       yield stretch
       return
     }
-    const next = prepareNext()
-    // Its failure counts only if the reader gets that far.
-    next.catch(() => {})
+    const next = unwatched(prepareNext())
     await nextTurn()
     yield stretch
     stretch = await next
