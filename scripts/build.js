@@ -9,6 +9,10 @@ import { build } from 'esbuild'
 /** The library's dependencies that call `require`, which an app that is bundled as ESM does not have. */
 const COMMONJS_IMPORT = /^(?:import|export) .* from ['"](?:pg|pg-[\w-]+|pgpass|yauzl)['"]/m
 const FOR_NODE = { bundle: true, platform: 'node', target: 'node22', write: false, metafile: true, logLevel: 'warning' }
+/** Loading node:crypto would be a tenth of the helper's start, and a read needs none of it. */
+const LAZY_CRYPTO = ['createHash', 'hash', 'randomBytes', 'randomInt', 'randomUUID']
+  .map((name) => `export const ${name} = (...args) => require('crypto').${name}(...args)`)
+  .join('\n')
 
 /** The licences of the packages that went into a bundle, as a comment that bundlers keep. */
 function notices({ inputs }) {
@@ -38,7 +42,7 @@ async function embedPrograms() {
     banner: { js: "'use strict';" },
     logOverride: { 'empty-import-meta': 'error' },
     // A program starts no other by name: the helper gets the text of its threads from the host.
-    plugins: [stub(/\/programs\.ts$/, 'export const programText = undefined')],
+    plugins: [stub(/\/programs\.ts$/, 'export const programText = undefined'), stub(/^node:crypto$/, LAZY_CRYPTO)],
   })
   const texts = Object.fromEntries(outputFiles.map(({ path, text }) => [basename(path, '.js'), text]))
   const module = `const TEXTS = ${JSON.stringify(texts, null, 2)}\nexport const programText = (name) => TEXTS[name]\n`

@@ -11,7 +11,7 @@ import { type Look, labelDigests } from '../shared/feed-memory.ts'
 import type { Connection } from '../sqlite/connection.ts'
 import { decodeCommit, type QueuedWrite } from './commit-message.ts'
 import * as edits from './edits.ts'
-import { after, FeedWriter, now } from './feed-tables.ts'
+import { after, type Epoch, FeedWriter, now } from './feed-tables.ts'
 import { JournalKeeper } from './journal-keeper.ts'
 import { list } from './list.ts'
 import { isFormat1 } from './migration.ts'
@@ -41,8 +41,12 @@ export type PackedTables = ReturnType<typeof connect>
 
 export function connect(sql: Connection) {
   sql.database.exec('PRAGMA secure_delete = ON; PRAGMA cache_size = -4096')
-  const epoch = { token: randomBytes(6).toString('hex'), position: 0 }
-  const change = <T>(work: (feed: FeedWriter) => T) => sql.write(() => work(new FeedWriter(sql, epoch)))
+  let epoch: Epoch | undefined
+  function newFeed(): FeedWriter {
+    epoch ??= { token: randomBytes(6).toString('hex'), position: 0 }
+    return new FeedWriter(sql, epoch)
+  }
+  const change = <T>(work: (feed: FeedWriter) => T) => sql.write(() => work(newFeed()))
   const freeing = <T>(work: () => T) => sql.freeing(() => sql.write(work))
   const journal = new JournalKeeper(sql)
   let walPages = WAL_PAGES.smallCommits
@@ -122,7 +126,7 @@ export function connect(sql: Connection) {
     async remove(id: string): Promise<boolean> {
       const { wasStored, hasMore } = await freeing(() => {
         const log = queries.logOf(sql, id)
-        if (log !== undefined) removal.dropSession(sql, new FeedWriter(sql, epoch), log)
+        if (log !== undefined) removal.dropSession(sql, newFeed(), log)
         return { wasStored: log !== undefined, hasMore: removal.trimSome(sql) }
       })
       if (hasMore) await trim()

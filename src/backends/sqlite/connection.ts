@@ -42,7 +42,7 @@ export class Connection extends Statements {
   version = 0
   /** Absent in memory, and on Windows, which lets nobody remove or move an open file. */
   standing: Standing | undefined
-  readonly #name = randomUUID()
+  #name: string | undefined
   readonly #timeoutMs: number
   readonly #locks: LockFolder | undefined
   #room: Room | undefined
@@ -173,6 +173,7 @@ export class Connection extends Statements {
   /** Differs after any connection has changed a row. Call it in a transaction. Other connections count apart. */
   changeMark(): string {
     const counts = this.get<object>('SELECT data_version, total_changes() FROM pragma_data_version') ?? {}
+    this.#name ??= randomUUID()
     return [this.#name, ...Object.values(counts)].join(' ')
   }
 
