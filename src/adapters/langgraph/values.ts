@@ -51,12 +51,13 @@ export class Values {
   async load(store: Store, values: readonly Member[]): Promise<void> {
     const seen = new Set<number>()
     for (let level = values; level.length > 0; ) {
-      const seqs = level.flatMap(({ seq }) => (seq === undefined || this.#whole.has(seq) || seen.has(seq) ? [] : seq))
+      const seqs: number[] = []
+      for (const { seq } of level) if (seq !== undefined && !this.#whole.has(seq) && !seen.has(seq)) seqs.push(seq)
       await this.#fetch(
         store,
         seqs.filter((seq) => !this.nodes.has(seq)),
       )
-      const containers = [...new Set(seqs)].filter((seq) => 'parts' in this.node(seq))
+      const containers = [...new Set(seqs.filter((seq) => 'parts' in this.node(seq)))]
       for (const seq of containers) await this.#fetchBases(store, seq)
       for (const seq of containers) seen.add(seq)
       level = containers.flatMap((seq) => this.membersOf(seq))
@@ -151,6 +152,7 @@ export class Values {
 function applied(parts: Container['parts'], base: Member[]): Member[] {
   const [first, ...others] = parts
   const onlyAdds = first && 'to' in first && first.from === 0 && others.every((part) => !('to' in part))
+  if (!parts.some((part) => 'to' in part)) return [...parts] as Member[]
   if (!onlyAdds) return parts.flatMap((part) => ('to' in part ? base.slice(part.from, part.to) : part))
   base.length = Math.min(base.length, first.to)
   for (const member of others) base.push(member as Member)
