@@ -11,7 +11,7 @@ import { chat, installSavers, remembering, savers, THREAD } from '../langgraph-c
 const TURNS = 300
 const LONG_TURNS = 3000
 /** A new process is quick to time, and varies much. */
-const STARTS_A_ROUND = 5
+const STARTS_A_ROUND = 10
 const TABLE_BYTES = `
   SELECT sum(pg_total_relation_size(oid)) FROM pg_class
   WHERE relkind = 'r' AND relnamespace::regnamespace::text IN ('public', 'turnkeep')`
