@@ -106,4 +106,26 @@ withStrace(() => {
       expect(share === 1 ? counts.errors : counts.failedCalls).toBeGreaterThan(0)
     },
   )
+
+  test.each([
+    ['create', 'jsonl zstd', ['1', '2', '3', '4']],
+    ['delete', 'jsonl zstd', ['1', '2']],
+    ['create', 'rows', ['2..4']],
+  ])('a file that fails to open leads to no wrong answer of %s on %s', async (call, name, moments) => {
+    for (const when of moments) {
+      const location = await backends.find((each) => each.name === name).location()
+      if (call === 'delete') {
+        await using store = await openStore(location)
+        await store.append('s', [{ type: 'note', seq: 0, time: 1, data: {} }], { header: {} })
+      }
+      const files = name === 'rows' ? filesOf(location) : [join(pathOf(location), '_no-cwd', 's')]
+      const only = files.flatMap((path) => ['-P', path])
+      const flags = ['-e', 'trace=openat', '-e', `inject=openat:error=EIO:when=${when}`, ...only]
+      const { said, calls } = await traced('create-or-delete', { location, call }, flags)
+      expect(calls.filter(({ text }) => text.endsWith('(INJECTED)'))).not.toEqual([])
+      expect(said.filter(({ code }) => code !== 'STORAGE_FAILED')).toEqual([])
+      await using store = await openStore(location)
+      expect((await store.stat('s'))?.eventCount).toBe(call === 'create' ? 1 : undefined)
+    }
+  })
 })

@@ -25,7 +25,9 @@ export interface NewLog {
 /** Refuses a folder that holds another session, as on a disk that takes two ids for one because it ignores case. */
 export async function checkVacant(root: Root, folder: string, id: string): Promise<void> {
   checkFolderName(id)
-  if (!(await root.catalog.entry(folder))) return
+  const entry = await root.catalog.entry(folder)
+  if (!entry) return
+  root.checkListed([entry])
   const message = `Session ${quote(id)} belongs in ${quote(folder)}, which holds another session. Choose another id.`
   throw invalid(message, { session: id, location: root.location })
 }
@@ -77,7 +79,9 @@ export class LogCreator {
     const root = this.#root
     const line = headerLine(header)
     const folder = sessionFolder(root.path, line)
-    if ((await root.catalog.named(header.id)).length > 0) throw sessionExists(header.id, root.location)
+    const named = await root.catalog.named(header.id)
+    root.checkListed(named)
+    if (named.length > 0) throw sessionExists(header.id, root.location)
     await checkVacant(root, folder, header.id)
     const path = join(folder, logName(header.version, compression))
     try {

@@ -83,6 +83,14 @@ export class Root {
     }
   }
 
+  /** Rejects if an I/O error kept one of the folders from being listed. Nothing is known of what that one holds. */
+  checkListed(entries: readonly Entry[]): void {
+    for (const entry of entries) {
+      if (entry.line || entry.logs.length > 0) continue
+      if (hasCode(entry.cause, 'EIO')) throw storageError(entry.cause, this.location)
+    }
+  }
+
   /** Call after changing a log other than by appending. */
   forget(path: string): void {
     this.#inspector.forget(path)

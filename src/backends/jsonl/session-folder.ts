@@ -29,6 +29,7 @@ export async function updateSession(
 export async function removeSession(root: Root, id: string): Promise<boolean> {
   const { catalog } = root
   const entries = [...(await catalog.named(id)), ...(await catalog.strays(id))]
+  root.checkListed(entries)
   const [current] = entries
   const metadata = current?.line && (await readMetadata(current.folder, current.line))
   // The tombstone goes first, so that a crash cannot hide the deletion. On a full disk it has to wait for the room.

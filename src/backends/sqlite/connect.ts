@@ -1,4 +1,5 @@
 import { chmodSync, existsSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { hasCode, TurnkeepError } from '../../model/errors.ts'
 import { noStore } from '../../model/failures.ts'
 import { isWritable, look } from '../../system/open-to-look.ts'
@@ -73,7 +74,9 @@ export async function connect(
     return { connection, layout: identity.layout, isOutdated }
   } catch (error) {
     database.close()
-    throw error
+    if (readOnly || !isReadOnlyByAccident(error, path)) throw error
+    const message = `${path} could be opened only for reading, though it may be written. Check the disk, and try again.`
+    throw new TurnkeepError('STORAGE_FAILED', message, { location: path, cause: error })
   }
 }
 
@@ -86,16 +89,18 @@ function configure({ database, path }: Connection, newborn: Layout | undefined):
 }
 
 /** Whatever kept SQLite from opening a file for writing, it settles for reading it, and never tries again. */
+function isReadOnlyByAccident(error: unknown, path: string): boolean {
+  if (resultCode(error) !== SQLITE.READONLY) return false
+  return [dirname(path), path, ...WAL_ENDINGS.map((ending) => path + ending)].filter(existsSync).every(isWritable)
+}
+
 function checkOpenedForWriting({ database, path }: Connection): void {
   try {
     // This asks to write, and changes nothing.
     database.exec('BEGIN; PRAGMA incremental_vacuum(1)')
-  } catch (cause) {
-    const files = [path, ...WAL_ENDINGS.map((ending) => path + ending)].filter(existsSync)
+  } catch (error) {
     // Any other failure shows at the first write, and so does a real lack of permission.
-    if (resultCode(cause) !== SQLITE.READONLY || !files.every(isWritable)) return
-    const message = `${path} could be opened only for reading, though it may be written. Check the disk, and try again.`
-    throw new TurnkeepError('STORAGE_FAILED', message, { location: path, cause })
+    if (isReadOnlyByAccident(error, path)) throw error
   } finally {
     if (database.isTransaction) database.exec('ROLLBACK')
   }
