@@ -150,9 +150,9 @@ export class Values {
 
 /** It may change `base`. A change that only adds at the end, as most do, then costs only what it adds. */
 function applied(parts: Container['parts'], base: Member[]): Member[] {
+  if (!parts.some((part) => 'to' in part)) return [...parts] as Member[]
   const [first, ...others] = parts
   const onlyAdds = first && 'to' in first && first.from === 0 && others.every((part) => !('to' in part))
-  if (!parts.some((part) => 'to' in part)) return [...parts] as Member[]
   if (!onlyAdds) return parts.flatMap((part) => ('to' in part ? base.slice(part.from, part.to) : part))
   base.length = Math.min(base.length, first.to)
   for (const member of others) base.push(member as Member)
